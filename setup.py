@@ -55,7 +55,7 @@ setup(
         "standalone": ros_wheels("7.1.6", "5.3.6"),
         "kilted": ros_wheels("9.1.2", "5.5.1"),
         "test": ["pytest", "hypothesis"],
-        "lint": ["ruff", "mypy", "types-PyYAML", "types-tqdm"],
+        "lint": ["import-linter", "ruff", "mypy", "types-PyYAML", "types-tqdm"],
         "benchmarks": [
             "artlib",
             "faiss-cpu",
@@ -71,7 +71,7 @@ setup(
             "xtree = xtree_ros.cli.main:main",
             "xtree_node = xtree_ros.ros.xtree_node:main",
             "camera_node = xtree_ros.ros.camera_node:main",
-            "wander_node = xtree_ros.ros.wander_node:main",
+            "wander_node = xtree_ros.simulation.wander_node:main",
         ]
     },
 )

@@ -20,11 +20,11 @@ from tqdm import tqdm
 
 from xtree_ros import ConceptEncoder
 from xtree_ros.cli.options import add_settings, given_settings
-from xtree_ros.demos import gazebo
-from xtree_ros.demos.session import private_session, seconds
-from xtree_ros.demos.trip import Trip
 from xtree_ros.share import share_folder
-from xtree_ros.vision.pictures import unpack
+from xtree_ros.simulation import gazebo
+from xtree_ros.simulation.ground_truth import GroundTruth
+from xtree_ros.simulation.session import private_session, seconds
+from xtree_ros.sources.codecs import unpack
 
 COLUMNS = "frame,lap,seconds,x,y,yaw"
 BARRIER = (0.12, 5.7)
@@ -40,32 +40,32 @@ def record(folder: Path) -> None:
     """Write frames/*.jpg, and poses.csv with one row for each."""
     install = gazebo.find_gazebo()
     (folder / "frames").mkdir(parents=True)
-    trip = Trip()
+    truth = GroundTruth()
     rows: list[tuple[int, int, float]] = []
 
     def keep(image: Any) -> None:
         pixels = np.asarray(image.data).reshape(image.height, image.width, 3)
         cv2.imwrite(frame_path(folder, len(rows)), pixels[..., ::-1])
-        rows.append((len(rows), trip.laps, seconds(image)))
+        rows.append((len(rows), truth.laps, seconds(image)))
 
     with private_session(folder / "logs", gazebo.NAMESPACE) as session, tqdm(unit=" m") as bar:
-        trip.follow(session.listener)
+        truth.follow(session.listener)
         session.listener.subscribe("sensor_msgs/msg/Image", "image", keep)
         gazebo.start_world(session, install)
         session.wait_for(lambda: rows, "the first frame")
         gazebo.start_driving(session)
         for laps in (2, 3):
-            while trip.laps < laps and not session.interrupted:
+            while truth.laps < laps and not session.interrupted:
                 session.turn()
-                bar.update(int(trip.distance) - bar.n)
+                bar.update(int(truth.distance) - bar.n)
             if laps == 2:
                 gazebo.spawn(session, install, share_folder() / "sim" / "barrier.sdf", *BARRIER)
 
-    table, (times, x, y, yaw) = np.array(rows), np.transpose(trip.poses)
+    table, (times, x, y, yaw) = np.array(rows), np.transpose(truth.poses)
     poses = [np.interp(table[:, 2], times, values) for values in (x, y, np.unwrap(yaw))]
     table = np.column_stack([table, *poses])
     np.savetxt(folder / "poses.csv", table, "%.7g", ",", header=COLUMNS, comments="")
-    print(f"{len(rows)} frames, {trip.summary()}")
+    print(f"{len(rows)} frames, {truth.summary()}")
 
 
 def play(encoder: ConceptEncoder, folder: Path, lap: np.ndarray, began: float) -> np.ndarray:

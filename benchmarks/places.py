@@ -18,9 +18,9 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.common import data_parser, heading, read_frames, row
 from xtree_ros import ConceptEncoder
+from xtree_ros.vision.layers.vocabulary import Vocabulary
+from xtree_ros.vision.places.sequence import sequence_scores
 from xtree_ros.vision.routes import follow_route
-from xtree_ros.vision.sequence import sequence_scores
-from xtree_ros.vision.vocabulary import Vocabulary
 
 SEEDS = (0, 1, 2)
 TOLERANCE = {"corridor": 2, "nordland": 0}  # frames by which a right answer may be off

@@ -19,7 +19,7 @@ from xtree_ros.ros import markers
 from xtree_ros.ros.displays import Displays
 from xtree_ros.ros.messages import image_message
 from xtree_ros.vision import views
-from xtree_ros.vision.trail import MAX_STEPS, Trail
+from xtree_ros.vision.drawing.trail import MAX_STEPS, Trail
 
 CASES: dict[str, dict[str, Any]] = {
     "defaults": {},

@@ -17,10 +17,10 @@ from matplotlib.collections import LineCollection
 from matplotlib.transforms import Bbox
 from visualization_msgs.msg import Marker, MarkerArray
 
-from xtree_ros.demos import gazebo
-from xtree_ros.demos.session import private_session
-from xtree_ros.demos.trip import Trip
 from xtree_ros.share import share_folder
+from xtree_ros.simulation import gazebo
+from xtree_ros.simulation.ground_truth import GroundTruth
+from xtree_ros.simulation.session import private_session
 
 KINDS = {
     "rviz_default_plugins/Image": "sensor_msgs/msg/Image",
@@ -75,22 +75,22 @@ def plot_markers(array: MarkerArray, manager: dict[str, Any], path: Path) -> Non
 
 def record(manager: dict[str, Any]) -> dict[str, Any]:
     """Drive a lap, add a barrier and drive up to it. Return each xtree topic's last message."""
-    home, trip = gazebo.find_gazebo(), Trip()
+    home, truth = gazebo.find_gazebo(), GroundTruth()
     last: dict[str, Any] = {}
     with TemporaryDirectory() as logs, private_session(Path(logs), gazebo.NAMESPACE) as session:
-        trip.follow(session.listener)
+        truth.follow(session.listener)
         for display in manager["Displays"]:
             if kind := KINDS.get(display["Class"]):
                 topic = display["Topic"]["Value"]
                 session.listener.subscribe(kind, topic, partial(last.__setitem__, topic))
         gazebo.start_world(session, home)
-        session.start_node("xtree_node", {"persist": False})
+        session.start_node("ros.xtree_node", {"persist": False})
         session.wait_for(lambda: last, "the first view")
         gazebo.start_driving(session)
-        while not (session.interrupted or trip.laps):
+        while not (session.interrupted or truth.laps):
             session.turn()
         gazebo.spawn(session, home, share_folder() / "sim" / "barrier.sdf", *BARRIER)
-        while not session.interrupted and math.dist(trip.poses[-1][1:3], BARRIER) > 2.6:
+        while not session.interrupted and math.dist(truth.poses[-1][1:3], BARRIER) > 2.6:
             session.turn()
     return last
 

@@ -11,8 +11,8 @@ import pytest
 from harness import wait_for
 from recordings import level, levels, write_folder, write_video
 
+from xtree_ros.sources.decode import decode_image
 from xtree_ros.sources.webcam import Webcam
-from xtree_ros.vision.decode import decode_image
 
 Image = pytest.importorskip("sensor_msgs.msg", reason="needs ROS 2").Image
 

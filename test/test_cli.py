@@ -16,9 +16,9 @@ from scenes import walk
 
 from xtree_ros import ConceptEncoder, Scent, XTree
 from xtree_ros.cli.main import main
-from xtree_ros.cli.report import COLUMNS, Report
-from xtree_ros.cli.tables import Row, Tables
-from xtree_ros.keeping.slot import Slot
+from xtree_ros.offline.report import COLUMNS, Report
+from xtree_ros.offline.tables import Row, Tables
+from xtree_ros.storage.file_lock import LockedFile
 
 FRAMES = walk(40, step=0.1)
 
@@ -117,7 +117,7 @@ def test_a_model_is_never_overwritten_unasked(xtree, clip, out, tmp_path):
     (tmp_path / "bad.png").write_bytes(b"nonsense")
     failed = xtree("run", tmp_path / "bad.png", "--out", out, "--overwrite", status=1)
     assert "no usable frame" in failed.err
-    node = Slot(out / "model.npz")
+    node = LockedFile(out / "model.npz")
     node.claim()
     assert "another node" in xtree("run", clip, "--out", out, "--overwrite", status=1).err
     node.release()

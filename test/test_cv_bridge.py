@@ -8,7 +8,7 @@ from recordings import write_folder
 from scenes import walk
 from wire import ENCODINGS, YUV, encode, grey, image, scene, to_ros
 
-from xtree_ros.vision.decode import decode_compressed, decode_image
+from xtree_ros.sources.decode import decode_compressed, decode_image
 from xtree_ros.vision.grey import to_grey
 
 Image = pytest.importorskip("sensor_msgs.msg", reason="needs ROS 2").Image

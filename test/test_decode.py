@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from wire import ENCODINGS, FORMATS, YUV, compressed, compressed_depth, encode, grey, image, scene
 
-from xtree_ros.vision.decode import decode_compressed, decode_image
+from xtree_ros.sources.decode import decode_compressed, decode_image
 from xtree_ros.vision.exposure import HOLD_FRAMES, Exposure
 from xtree_ros.vision.grey import FrameError, to_grey
 

@@ -11,8 +11,8 @@ from scenes import noisy, walk
 
 from xtree_ros import ConceptEncoder, FrameError, Scent, XTree
 from xtree_ros.vision import encoder as encoder_module
-from xtree_ros.vision import patches
-from xtree_ros.vision.vocabulary import Vocabulary, XTreeVocabulary
+from xtree_ros.vision.layers import patches
+from xtree_ros.vision.layers.vocabulary import Vocabulary, XTreeVocabulary
 
 TILES = {"width": 0, "stride": 3, "levels": 1}
 

@@ -16,8 +16,8 @@ from family import Family
 from harness import DEADLINE, Probe, Process, wait_for
 
 from xtree_ros.cli.main import main
-from xtree_ros.demos import gazebo
 from xtree_ros.share import share_folder
+from xtree_ros.simulation import gazebo
 
 BRIDGE = yaml.safe_load((share_folder() / "config" / "bridge.yaml").read_text())
 INSTALLS = Path(__file__).resolve().parents[1] / ".gazebo"

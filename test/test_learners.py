@@ -9,8 +9,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from xtree_ros import Scent, XTree
-from xtree_ros.learners import model_file
-from xtree_ros.learners.model_file import ModelFileError
+from xtree_ros.storage import model_file
+from xtree_ros.storage.model_file import ModelFileError
 
 WIDTH = 3
 LEARNERS = {

@@ -12,7 +12,7 @@ import pytest
 from scenes import walk
 
 from xtree_ros import ConceptEncoder, ModelFileError, XTree
-from xtree_ros.learners import model_file
+from xtree_ros.storage import model_file
 
 FRAMES = walk(8, size=(24, 32), step=0.2)
 FIXTURES = Path(__file__).parent / "models"
@@ -82,7 +82,7 @@ def test_other_files_are_named_for_what_they_are(saved):
     other = io.BytesIO()
     np.savez(other, vectors=np.zeros(3))
     for contents, message in [
-        (packed({**header, "version": 2}, arrays), "format 2.*Upgrade"),
+        (packed({**header, "version": 3}, arrays), "format 3.*Upgrade"),
         (other.getvalue(), "not an xtree_ros model"),
         (pickle.dumps([1]), "not an xtree_ros model"),
         (b"", "damaged .it is empty"),

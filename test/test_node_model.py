@@ -143,7 +143,7 @@ def test_frames_are_answered_while_a_save_hangs(rig, probe, model):
 
 
 def test_a_file_that_cannot_be_used_stops_the_node_and_is_left_alone(start, model, monkeypatch):
-    from xtree_ros.learners import model_file
+    from xtree_ros.storage import model_file
 
     advice = {"damaged": "backup", "foreign": "a new path", "newer": "Upgrade"}
     paths = {name: model.with_stem(name) for name in advice}

@@ -14,7 +14,7 @@ from scenes import walk
 from xtree_ros import ConceptEncoder
 from xtree_ros.learners.base import Hierarchy
 from xtree_ros.share import share_folder
-from xtree_ros.vision.colours import concept_colours
+from xtree_ros.vision.drawing.palette import concept_colours
 
 pytest.importorskip("rclpy", reason="needs ROS 2: source it, or install [standalone]")
 

@@ -9,10 +9,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scenes import walk
 
 from xtree_ros import ConceptEncoder, Scent
-from xtree_ros.learners import scent as scent_module
-from xtree_ros.learners import scent_epoch as epoch
-from xtree_ros.learners.scent_tree import Tree
-from xtree_ros.learners.scent_window import Window
+from xtree_ros.learners.scent import epoch
+from xtree_ros.learners.scent import learner as scent_module
+from xtree_ros.learners.scent.tree import Tree
+from xtree_ros.learners.scent.window import Window
 
 CORNERS = np.array([[-1.0, -1.0], [-1.0, 1.0], [1.0, -1.0], [1.0, 1.0]])
 

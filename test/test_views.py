@@ -11,9 +11,9 @@ from scenes import walk
 from xtree_ros import ConceptEncoder
 from xtree_ros.learners.base import Hierarchy
 from xtree_ros.vision import views
-from xtree_ros.vision.colours import concept_colours
-from xtree_ros.vision.fan import lay_out
-from xtree_ros.vision.trail import MAX_STEPS, SPACING, Trail
+from xtree_ros.vision.drawing.palette import concept_colours
+from xtree_ros.vision.drawing.trail import MAX_STEPS, SPACING, Trail
+from xtree_ros.vision.drawing.tree_layout import lay_out
 
 
 def watch(frames, learn=True, **settings):

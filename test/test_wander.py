@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from harness import wait_for
 
-from xtree_ros.demos.trip import Trip
-from xtree_ros.ros.steering import scan_points, steer
 from xtree_ros.share import share_folder
+from xtree_ros.simulation.ground_truth import GroundTruth
+from xtree_ros.simulation.wall_following import scan_points, steer
 
 BEAMS = np.radians(np.arange(-180, 180, 2))
 ROOMS = ["corridor", "workshop", "kitchen", "gallery", "library"]
@@ -31,7 +31,7 @@ def obstacles():
 
 def drive(control, seconds, delay=0):
     """Drive from the robot's start, obeying each command `delay` scans late."""
-    boxes, trip, rng = obstacles(), Trip(), np.random.default_rng(0)
+    boxes, truth, rng = obstacles(), GroundTruth(), np.random.default_rng(0)
     x, y, yaw, step = 5.0, 0.9, 0.0, 0.2
     commands = [(0.0, 0.0)] * delay
     for time in np.arange(0, seconds, step):
@@ -40,26 +40,26 @@ def drive(control, seconds, delay=0):
         enter, leave = crossings.min(axis=2).max(axis=2), crossings.max(axis=2).min(axis=2)
         ranges = np.where((enter < leave) & (leave > 0), enter, np.inf).min(axis=1)
         ranges += rng.normal(0, 0.01, len(ranges))
-        trip.move(time, x, y, yaw)
-        trip.sense(ranges)
+        truth.move(time, x, y, yaw)
+        truth.sense(ranges)
         commands.append(control(scan_points(ranges, BEAMS[0], BEAMS[1] - BEAMS[0], 0.1)))
         forward, turn = commands.pop(0)
         yaw += turn * step
         x, y = x + forward * step * math.cos(yaw), y + forward * step * math.sin(yaw)
-    return trip
+    return truth
 
 
 @pytest.mark.parametrize(("wall_distance", "speed", "delay"), [(0.52, 0.6, 0), (0.64, 0.5, 2)])
 def test_it_goes_through_every_room_and_back(wall_distance, speed, delay):
-    trip = drive(lambda points: steer(points, wall_distance, speed), 105, delay)
-    assert (trip.rooms, trip.laps, trip.collisions) == (ROOMS, 1, 0)
-    assert trip.clearance > 0.1
+    truth = drive(lambda points: steer(points, wall_distance, speed), 105, delay)
+    assert (truth.rooms, truth.laps, truth.collisions) == (ROOMS, 1, 0)
+    assert truth.clearance > 0.1
 
 
-def test_the_trip_counts_a_crash():
-    trip = drive(lambda points: (0.5, 0.0), 21.3)
-    assert (trip.rooms, trip.laps, trip.collisions) == (ROOMS[:2], 0, 1)
-    assert trip.distance == pytest.approx(10.6, abs=0.1)
+def test_the_truth_counts_a_crash():
+    truth = drive(lambda points: (0.5, 0.0), 21.3)
+    assert (truth.rooms, truth.laps, truth.collisions) == (ROOMS[:2], 0, 1)
+    assert truth.distance == pytest.approx(10.6, abs=0.1)
 
 
 def test_it_does_not_push_into_what_is_too_near_to_measure():

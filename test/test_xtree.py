@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from naive_xtree import NaiveXTree
 
 from xtree_ros import XTree
-from xtree_ros.learners import xtree
+from xtree_ros.learners.xtree import tree as xtree
 
 
 def stream(rng, kinds, length):

@@ -7,9 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from xtree_ros.learners.model_file import ModelFileError
-    from xtree_ros.learners.scent import Scent
-    from xtree_ros.learners.xtree import XTree
+    from xtree_ros.learners.scent.learner import Scent
+    from xtree_ros.learners.xtree.tree import XTree
+    from xtree_ros.storage.model_file import ModelFileError
     from xtree_ros.vision.encoder import ConceptEncoder
     from xtree_ros.vision.grey import FrameError
 
@@ -18,9 +18,9 @@ __all__ = ["ConceptEncoder", "FrameError", "ModelFileError", "Scent", "XTree"]
 _MODULES = {
     "ConceptEncoder": "vision.encoder",
     "FrameError": "vision.grey",
-    "ModelFileError": "learners.model_file",
-    "Scent": "learners.scent",
-    "XTree": "learners.xtree",
+    "ModelFileError": "storage.model_file",
+    "Scent": "learners.scent.learner",
+    "XTree": "learners.xtree.tree",
 }
 
 

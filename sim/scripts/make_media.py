@@ -16,10 +16,11 @@ import cv2
 import numpy as np
 
 from xtree_ros import ConceptEncoder
-from xtree_ros.demos import gazebo
-from xtree_ros.demos.session import private_session
-from xtree_ros.vision import drawing, views
-from xtree_ros.vision.colours import REVISIT
+from xtree_ros.simulation import gazebo
+from xtree_ros.simulation.session import private_session
+from xtree_ros.vision import views
+from xtree_ros.vision.drawing import canvas
+from xtree_ros.vision.drawing.palette import REVISIT
 
 ROOT = Path(__file__).resolve().parents[2]
 CLIP_STEP, CLIP_FRAMES = 3, 450  # a lap at six times its speed
@@ -63,15 +64,15 @@ def draw_route(house: np.ndarray, poses: np.ndarray, revisits: list[bool]) -> No
     scale = SIZE[0] / 2 / math.tan(FIELD / 2) / ABOVE[2]
     offsets = np.column_stack([poses["x"] - ABOVE[0], ABOVE[1] - poses["y"]])
     points = (offsets * scale + np.divide(SIZE, 2)).astype(np.int32)
-    for colour, width in ((drawing.BACKGROUND, 11), (drawing.INK, 5)):
+    for colour, width in ((canvas.BACKGROUND, 11), (canvas.INK, 5)):
         cv2.polylines(house, [points], False, colour, width, cv2.LINE_AA)
-    for colour, radius in ((drawing.BACKGROUND, 12), (REVISIT[::-1], 9)):
+    for colour, radius in ((canvas.BACKGROUND, 12), (REVISIT[::-1], 9)):
         for point in points[::8][revisits[::8]].tolist():
             cv2.circle(house, point, radius, colour, cv2.FILLED, cv2.LINE_AA)
     corners = np.array([36, -22 + 22j, -10, -22 - 22j]) * np.exp(-1j * poses["yaw"][-1])
     arrow = (points[-1] + np.column_stack([corners.real, corners.imag])).astype(np.int32)
     cv2.fillPoly(house, [arrow], (30, 130, 255), cv2.LINE_AA)
-    cv2.polylines(house, [arrow], True, drawing.BACKGROUND, 3, cv2.LINE_AA)
+    cv2.polylines(house, [arrow], True, canvas.BACKGROUND, 3, cv2.LINE_AA)
 
 
 def make_picture(laps: Path) -> None:
@@ -87,21 +88,21 @@ def make_picture(laps: Path) -> None:
     draw_route(house, poses, revisits)
 
     gallery = views.gallery(encoder)
-    size = BOX[0], BOX[1] + drawing.CAPTION_HEIGHT
+    size = BOX[0], BOX[1] + canvas.CAPTION_HEIGHT
     top = [
-        drawing.panel(drawing.resized(frame, BOX), BOX, "The robot's camera"),
-        drawing.panel(views.concept_map(concepts), BOX, "Each tile's concept"),
-        drawing.resized(gallery, size),
+        canvas.panel(canvas.resized(frame, BOX), BOX, "The robot's camera"),
+        canvas.panel(views.concept_map(concepts), BOX, "Each tile's concept"),
+        canvas.resized(gallery, size),
     ]
-    top_row = drawing.table(top, 3)
-    wide = drawing.fitted_size(house, top_row.shape[1] - 16, SIZE[1])
+    top_row = canvas.table(top, 3)
+    wide = canvas.fitted_size(house, top_row.shape[1] - 16, SIZE[1])
     note = 'dots: where it said "I have been here"'
-    below = drawing.panel(
-        drawing.resized(house, wide), wide, "The house in Gazebo", note, REVISIT[::-1]
+    below = canvas.panel(
+        canvas.resized(house, wide), wide, "The house in Gazebo", note, REVISIT[::-1]
     )
     path = ROOT / "docs" / "images" / "gazebo.jpg"
     path.parent.mkdir(exist_ok=True)
-    picture = np.vstack([top_row, drawing.table([below], 1)])
+    picture = np.vstack([top_row, canvas.table([below], 1)])
     cv2.imwrite(str(path), picture, [cv2.IMWRITE_JPEG_QUALITY, 88])
 
 

@@ -1,4 +1,4 @@
-"""Watch the real nodes learn from a clip, a recording or a webcam.
+"""Monitor the real nodes learn from a clip, a recording or a webcam.
 
 Runs camera_node and xtree_node on this host, in a ROS domain of their own and with a new model.
 Writes overview.png, summary.json and the nodes' logs. Ctrl-C ends it early, with those results.
@@ -9,10 +9,10 @@ from __future__ import annotations
 import argparse
 import re
 
-from xtree_ros.cli.watching import add_watching, node_settings
-from xtree_ros.demos.session import private_session
-from xtree_ros.demos.watch import Watch
+from xtree_ros.cli.demo_options import add_demo_options, node_settings
 from xtree_ros.share import share_folder
+from xtree_ros.simulation.monitor import Monitor
+from xtree_ros.simulation.session import private_session
 from xtree_ros.sources import open_recording
 from xtree_ros.sources.webcam import is_live
 
@@ -23,7 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--source", metavar="S", help="a webcam's number, a video, an image folder or a bag")
     add("--topic", metavar="T", default="", help="which image topic, if the bag has several")
-    add_watching(parser, "out/demo", "stop after this long; the built-in clip repeats until then")
+    add_demo_options(
+        parser, "out/demo", "stop after this long; the built-in clip repeats until then"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -37,13 +39,14 @@ def run(args: argparse.Namespace) -> int:
             total = min(length, total or length)
 
     with private_session(args.out / "logs", "/xtree_demo") as session:
-        watch = Watch(session, settings)
+        monitor = Monitor(session, settings)
         session.may_end.append(CAMERA)
         parameters = {"source": source, "topic": args.topic, "loop": loop}
-        session.start_node(CAMERA, {**parameters, "wait_for_subscriber": 2})  # the node and `watch`
-        watch.follow(lambda: session.processes.running(CAMERA), total, args.duration)
+        subscribers = {"wait_for_subscriber": 2}  # the node and the monitor
+        session.start_node(f"ros.{CAMERA}", parameters | subscribers)
+        monitor.follow(lambda: session.processes.running(CAMERA), total, args.duration)
         session.processes.check(session.may_end)
         session.processes.stop(CAMERA)
         sent = re.findall(rb"sent (\d+) frames", session.processes.log(CAMERA).read_bytes())
-        watch.finish(args.out, int(sent[-1]) if sent else watch.heard, {"source": source})
+        monitor.finish(args.out, int(sent[-1]) if sent else monitor.heard, {"source": source})
     return 0

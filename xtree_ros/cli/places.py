@@ -11,7 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from xtree_ros.cli.options import add_settings, given_settings
-from xtree_ros.cli.reading import GoodFrames
+from xtree_ros.offline.reading import GoodFrames
 from xtree_ros.sources import open_recording
 from xtree_ros.vision.routes import match_routes
 

@@ -17,14 +17,14 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from xtree_ros.cli.options import add_settings, given_settings
-from xtree_ros.cli.reading import GoodFrames, frame_rate
-from xtree_ros.cli.report import Report
-from xtree_ros.cli.tables import Row, Tables
-from xtree_ros.keeping.resume import resume
-from xtree_ros.keeping.slot import Slot
+from xtree_ros.offline.reading import GoodFrames, frame_rate
+from xtree_ros.offline.report import Report
+from xtree_ros.offline.tables import Row, Tables
 from xtree_ros.sources import SourceError, open_recording
+from xtree_ros.sources.codecs import write_png
+from xtree_ros.storage.file_lock import LockedFile
 from xtree_ros.vision.encoder import ConceptEncoder
-from xtree_ros.vision.pictures import write_png
+from xtree_ros.vision.resume import resume
 
 MODEL = "model.npz"
 RESULTS = ("vectors.npz", "vectors.csv", "report.png", "summary.json")
@@ -48,21 +48,21 @@ def run(args: argparse.Namespace) -> int:
     frames = GoodFrames(open_recording(args.source, args.topic, args.fps))
     _check_vacant(out, (MODEL, *RESULTS) if learn else RESULTS, args.overwrite)
     out.mkdir(parents=True, exist_ok=True)
-    slot = Slot(out / MODEL)
+    file = LockedFile(out / MODEL)
     if learn:
-        slot.claim()
+        file.claim()
     try:
         with _stopping(frames), TemporaryDirectory(prefix=".unfinished-", dir=out) as name:
             drafts = Path(name)
             summary = _process(frames, encoder, learn, drafts)
-            summary["model"] = str(slot.write(encoder.state())) if learn else None
+            summary["model"] = str(file.write(encoder.state())) if learn else None
             (drafts / "summary.json").write_text(json.dumps(summary, indent=2) + "\n")
             for result in RESULTS:
                 (drafts / result).replace(out / result)
     except OSError as error:  # a full disk names no file
         raise OSError(error.errno, error.strerror, error.filename or str(out)) from error
     finally:
-        slot.release()
+        file.release()
     print(
         f"{summary['frames']} frames, {summary['bad_frames']} skipped; {encoder.n_concepts} "
         f"concepts, {summary['revisits']} revisits. See {out / 'report.png'}"
@@ -115,8 +115,7 @@ def _process(
     with Tables(folder, encoder.settings.max_concepts) as tables:
         try:
             for index, (stamp_ns, pixels) in enumerate(frames):
-                concepts = encoder.process(pixels, learn)
-                place = encoder.places.observe(concepts, stamp_ns, remember=learn)
+                concepts, place = encoder.step(pixels, stamp_ns, learn=learn, remember=learn)
                 match, match_stamp_ns = -1, -1
                 if place.match is not None:
                     earlier = index - (place.frame - place.match.frame)

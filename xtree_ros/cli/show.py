@@ -8,13 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from xtree_ros.learners import model_file
-from xtree_ros.learners.base import Learner, Saved
-from xtree_ros.learners.scent import Scent
-from xtree_ros.learners.xtree import XTree
+from xtree_ros.learners.base import Learner
+from xtree_ros.learners.scent.learner import Scent
+from xtree_ros.learners.xtree.tree import XTree
+from xtree_ros.sources.codecs import write_png
+from xtree_ros.storage import model_file
+from xtree_ros.storage.saved import Saved
 from xtree_ros.vision import views
 from xtree_ros.vision.encoder import ConceptEncoder
-from xtree_ros.vision.pictures import write_png
 
 KINDS: tuple[type[Saved], ...] = (ConceptEncoder, XTree, Scent)
 SHADES = " ░▒▓█"

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from numbers import Real
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from xtree_ros.learners import model_file
-from xtree_ros.learners.model_file import FilePath, ModelFileError, State
+from xtree_ros.storage.saved import Saved
 
-SavedT = TypeVar("SavedT", bound="Saved")
 LearnerT = TypeVar("LearnerT", bound="Learner")
 
 
@@ -21,38 +19,6 @@ class Hierarchy(NamedTuple):
 
     parent: np.ndarray  # per node; -1 for the root
     concept: np.ndarray  # per node: the id of the concept at that leaf, or -1
-
-
-class Saved(ABC):
-    """Something that lives in a model file."""
-
-    kind: ClassVar[str]
-
-    @abstractmethod
-    def state(self) -> State:
-        """Take a snapshot that later learning does not change."""
-
-    @classmethod
-    @abstractmethod
-    def from_state(cls: type[SavedT], state: State) -> SavedT:
-        """Rebuild from a snapshot, and raise ValueError if it is inconsistent."""
-
-    def save(self, path: FilePath) -> None:
-        """Write a model file, atomically."""
-        model_file.write(path, self.state())
-
-    @classmethod
-    def load(cls: type[SavedT], path: FilePath) -> SavedT:
-        """Read a model file. Learning goes on exactly as if it had never been saved."""
-
-        def build(state: State) -> SavedT:
-            if state.kind != cls.kind:
-                raise ModelFileError(
-                    f"holds a model of kind '{state.kind}', not '{cls.kind}'. Name another path."
-                )
-            return cls.from_state(state)
-
-        return model_file.read(path, build)
 
 
 class Learner(Saved):

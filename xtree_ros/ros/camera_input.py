@@ -19,7 +19,7 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import CompressedImage, Image
 
-from xtree_ros.vision.decode import decode_compressed, decode_image
+from xtree_ros.sources.decode import decode_compressed, decode_image
 from xtree_ros.vision.exposure import Exposure
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")

@@ -10,9 +10,9 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
-from xtree_ros.keeping.keeper import Keeper
 from xtree_ros.ros.camera_input import CameraInput
 from xtree_ros.ros.outputs import overridable
+from xtree_ros.storage.autosave import Autosave
 
 SILENCE = 3.0  # seconds without a frame before that is a problem
 LOSING = (
@@ -25,8 +25,8 @@ MAX_CAUSES = 50  # of bad frames; later ones reach the diagnostics but not the l
 class Diagnostics:
     """Counts frames, and reports once a second. A problem is logged when it begins."""
 
-    def __init__(self, node: Node, camera: CameraInput, keeper: Keeper) -> None:
-        self._node, self._camera, self._keeper = node, camera, keeper
+    def __init__(self, node: Node, camera: CameraInput, autosave: Autosave) -> None:
+        self._node, self._camera, self._autosave = node, camera, autosave
         self._publisher = overridable(node, DiagnosticArray, "/diagnostics")
         self._frames = self._bad_frames = self._skipped = 0
         self._lossy_seconds = 0
@@ -65,13 +65,13 @@ class Diagnostics:
         self._problems = problems
         message = "; ".join(filter(None, [*problems, self._bad_cause]))
         level = DiagnosticStatus.WARN if message else DiagnosticStatus.OK
-        if self._keeper.failure or (self._bad_cause and not self._seconds):
+        if self._autosave.failure or (self._bad_cause and not self._seconds):
             level = DiagnosticStatus.ERROR
         figures = self._figures(now - self._reported)
         status = DiagnosticStatus(
             level=level,
             name=self._node.get_fully_qualified_name(),
-            message=message or ("learning" if self._keeper.learning else "frozen"),
+            message=message or ("learning" if self._autosave.learning else "frozen"),
             hardware_id=self._camera.topic,
             values=[KeyValue(key=key, value=str(value)) for key, value in figures.items()],
         )
@@ -81,9 +81,9 @@ class Diagnostics:
         self._reported, self._seconds, self._ages_ms, self._bad_cause = now, [], [], ""
 
     def _find_problems(self, now: float) -> list[str]:
-        keeper = self._keeper
-        problems = [keeper.failure, keeper.conflict]
-        if not keeper.learning and not keeper.encoder.n_concepts:
+        autosave = self._autosave
+        problems = [autosave.failure, autosave.conflict]
+        if not autosave.learning and not autosave.model.n_concepts:
             problems.append("learn is false and there are no concepts: check model_path")
         if now - self._heard > SILENCE:
             problems.append(self._camera.why_silent())
@@ -100,7 +100,7 @@ class Diagnostics:
         return self._lossy_seconds >= SILENCE
 
     def _figures(self, seconds: float) -> dict[str, Any]:
-        encoder = self._keeper.encoder
+        encoder = self._autosave.model
         return {
             "frames": self._frames,
             "skipped_frames": self._camera.skipped,
@@ -112,6 +112,6 @@ class Diagnostics:
             "concepts": encoder.n_concepts,
             "max_concepts": encoder.settings.max_concepts,
             "keyframes": len(encoder.places),
-            "model_path": self._keeper.path or "",
-            "saves": self._keeper.saves,
+            "model_path": self._autosave.path or "",
+            "saves": self._autosave.saves,
         }

@@ -22,10 +22,10 @@ from visualization_msgs.msg import MarkerArray
 from xtree_ros.ros import markers
 from xtree_ros.ros.messages import image_message, to_nanoseconds
 from xtree_ros.vision import views
-from xtree_ros.vision.concepts import Concepts
+from xtree_ros.vision.drawing.trail import Trail
 from xtree_ros.vision.encoder import ConceptEncoder
-from xtree_ros.vision.places import Place
-from xtree_ros.vision.trail import Trail
+from xtree_ros.vision.layers.concepts import Concepts
+from xtree_ros.vision.places.memory import Place
 
 PERIOD = 0.2  # seconds between two messages on a topic
 GALLERY_PERIOD = 1.0

@@ -11,9 +11,9 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from xtree_ros.learners.base import Hierarchy
-from xtree_ros.vision.colours import NOVEL, REVISIT, concept_colours
-from xtree_ros.vision.fan import lay_out
-from xtree_ros.vision.trail import SPACING, Trail
+from xtree_ros.vision.drawing.palette import NOVEL, REVISIT, concept_colours
+from xtree_ros.vision.drawing.trail import SPACING, Trail
+from xtree_ros.vision.drawing.tree_layout import lay_out
 
 Colour = Sequence[int]  # RGB bytes
 

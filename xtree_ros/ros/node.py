@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import sys
 import time
+from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
@@ -13,14 +15,16 @@ from rclpy.publisher import Publisher
 from rclpy.task import Future
 from std_srvs.srv import Trigger
 
-from xtree_ros.keeping.keeper import Keeper
 from xtree_ros.ros.camera_input import CameraInput
 from xtree_ros.ros.diagnostics import Diagnostics
 from xtree_ros.ros.displays import Displays
 from xtree_ros.ros.messages import to_nanoseconds
 from xtree_ros.ros.outputs import Outputs
 from xtree_ros.ros.parameters import Parameters
+from xtree_ros.storage.autosave import Autosave
+from xtree_ros.vision.encoder import ConceptEncoder
 from xtree_ros.vision.grey import FrameError
+from xtree_ros.vision.resume import resume
 
 
 class XTreeNode(Node):
@@ -30,7 +34,8 @@ class XTreeNode(Node):
         super().__init__("xtree", **options)
         self._given = given = Parameters(self)
         path = given["model_path"] or None
-        self._keeper = keeper = Keeper(path, given.settings, given["learn"], given["persist"])
+        open_model = partial(resume, given=given.settings, otherwise="name another model_path")
+        self._autosave = autosave = Autosave(path, open_model, given["learn"], given["persist"])
         self._outputs = Outputs(self)
         self._displays = Displays(self)
         self.create_service(
@@ -38,14 +43,14 @@ class XTreeNode(Node):
         )
         self.create_service(Trigger, "~/reset", self._on_reset)
         self._camera = CameraInput(self, given["image_transport"], given.overrides, self._on_frame)
-        self._diagnostics = Diagnostics(self, self._camera, keeper)
-        given.declare(keeper.encoder.settings, keeper.set_learning)
+        self._diagnostics = Diagnostics(self, self._camera, autosave)
+        given.declare(autosave.model.settings, autosave.set_learning)
         self.create_timer(1.0, self._on_second, clock=Clock(clock_type=ClockType.STEADY_TIME))
-        self._outputs.vocabulary(keeper.encoder)
-        origin = f"{keeper.encoder.n_concepts} concepts from {path}"
+        self._outputs.vocabulary(autosave.model)
+        origin = f"{autosave.model.n_concepts} concepts from {path}"
         self.get_logger().info(
-            f"{'learning from' if keeper.learning else 'frozen, reading'} {self._camera.topic}, "
-            f"with {origin if keeper.resumed else 'a new vocabulary'}"
+            f"{'learning from' if autosave.learning else 'frozen, reading'} {self._camera.topic}, "
+            f"with {origin if autosave.resumed else 'a new vocabulary'}"
         )
 
     def create_publisher(self, *args: Any, **options: Any) -> Publisher:
@@ -55,33 +60,37 @@ class XTreeNode(Node):
 
     def _on_frame(self, message: Any) -> None:
         began = time.perf_counter()
-        keeper, encoder, header = self._keeper, self._keeper.encoder, message.header
+        autosave, encoder, header = self._autosave, self._autosave.model, message.header
+        now, stamp = self.get_clock().now().nanoseconds, to_nanoseconds(header.stamp)
         try:
-            concepts = encoder.process(self._camera.decode(message), learn=keeper.learning)
-            self._outputs.concepts(encoder, concepts, header)
-            now, stamp = self.get_clock().now().nanoseconds, to_nanoseconds(header.stamp)
-            place = encoder.places.observe(concepts, stamp or now, remember=keeper.learning)
+            concepts, place = encoder.step(
+                self._camera.decode(message),
+                stamp or now,
+                learn=autosave.learning,
+                remember=autosave.learning,
+                on_concepts=partial(self._outputs.concepts, encoder, header=header),
+            )
         except FrameError as error:
             self._diagnostics.bad_frame(str(error))
             return
         except Exception:
-            keeper.distrust()
+            autosave.distrust()
             raise
         if concepts.learned or place.remembered:
-            keeper.changed()
+            autosave.changed()
         self._outputs.place(place, header)
         self._displays.show(encoder, concepts, place, header)
-        keeper.autosave(self._given["autosave_period"])
+        autosave.save_if_due(self._given["autosave_period"])
         self._diagnostics.frame(time.perf_counter() - began, now - stamp if stamp else None)
 
     def _on_second(self) -> None:
         self._camera.follow()
-        self._keeper.autosave(self._given["autosave_period"])
+        self._autosave.save_if_due(self._given["autosave_period"])
         self._diagnostics.report()
 
     async def _on_save(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         try:
-            saving = self._keeper.save()
+            saving = self._autosave.save()
             saved = Future(executor=self.executor)
             saved.add_done_callback(lambda _: None)  # wakes the executor
             saving.add_done_callback(saved.set_result)
@@ -93,11 +102,11 @@ class XTreeNode(Node):
 
     def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         try:
-            kept = self._keeper.reset()
+            kept = self._autosave.reset(ConceptEncoder(**asdict(self._autosave.model.settings)))
         except (ValueError, OSError) as error:
             response.message = f"not reset: {error}"
             return response
-        self._outputs.vocabulary(self._keeper.encoder)
+        self._outputs.vocabulary(self._autosave.model)
         self._displays.reset()
         response.success = True
         response.message = f"reset; the old model is {kept}" if kept else "reset"
@@ -106,7 +115,7 @@ class XTreeNode(Node):
 
     def finish(self) -> None:
         """Save the model and report a last time. End with status 1 if learning was lost."""
-        self._keeper.close()
+        self._autosave.close()
         self._diagnostics.report()
-        if self._keeper.unsaved:
-            sys.exit(f"error: {self._keeper.failure}")
+        if self._autosave.unsaved:
+            sys.exit(f"error: {self._autosave.failure}")

@@ -15,9 +15,9 @@ from sensor_msgs.msg import Image, TimeReference
 from std_msgs.msg import Float32, Float32MultiArray, Header, String
 
 from xtree_ros.ros.messages import image_message, to_stamp, vector_message
-from xtree_ros.vision.concepts import Concepts
 from xtree_ros.vision.encoder import ConceptEncoder
-from xtree_ros.vision.places import Place
+from xtree_ros.vision.layers.concepts import Concepts
+from xtree_ros.vision.places.memory import Place
 
 TOPICS = {
     "concepts": Float32MultiArray,

@@ -17,7 +17,6 @@ from rcl_interfaces.msg import (
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from xtree_ros.keeping.resume import ADJUSTABLE
 from xtree_ros.vision.settings import SPECS, Settings, Spec
 
 TRANSPORTS = ("raw", "compressed", "compressedDepth")
@@ -104,7 +103,7 @@ def _check(name: str, value: Any) -> Any:
 
 
 def _why(name: str) -> str:
-    if name in SPECS and name not in ADJUSTABLE:
+    if name in SPECS and SPECS[name].fixed:
         return "it is part of the model. Restart with the new value and another model_path."
     return "it is read at the start. Restart with the new value."
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from xtree_ros.learners.model_file import FilePath
 from xtree_ros.sources.folder import PICTURE_SUFFIXES, Folder, files_in
 from xtree_ros.sources.recording import Frame, Recording, SourceError
 from xtree_ros.sources.video import Video
+from xtree_ros.storage.model_file import FilePath
 
 __all__ = ["Frame", "Recording", "SourceError", "open_recording"]
 

@@ -12,8 +12,8 @@ from typing import Any
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
+from xtree_ros.sources.decode import decode_compressed, decode_image
 from xtree_ros.sources.recording import DEFAULT_FPS, Frame, Recording, SourceError
-from xtree_ros.vision.decode import decode_compressed, decode_image
 from xtree_ros.vision.exposure import Exposure
 
 DECODERS = {

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
+from xtree_ros.sources.codecs import unpack
 from xtree_ros.sources.recording import DEFAULT_FPS, Frame, Recording, SourceError
 from xtree_ros.vision.exposure import Exposure
 from xtree_ros.vision.grey import to_grey
-from xtree_ros.vision.pictures import unpack
 
 PICTURE_SUFFIXES = (
     *(".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp"),

@@ -3,27 +3,37 @@
 from __future__ import annotations
 
 import uuid
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from xtree_ros.learners.base import Learner, Saved
-from xtree_ros.learners.model_file import State, require
-from xtree_ros.learners.scent import Scent
-from xtree_ros.learners.xtree import XTree
-from xtree_ros.vision import patches
-from xtree_ros.vision.change import BLANK, Sketch
-from xtree_ros.vision.concepts import Concepts
+from xtree_ros.learners.base import Learner
+from xtree_ros.learners.scent.learner import Scent
+from xtree_ros.learners.xtree.tree import XTree
+from xtree_ros.storage.saved import Saved
+from xtree_ros.storage.state import State, require
 from xtree_ros.vision.grey import to_grey
-from xtree_ros.vision.places import PlaceMemory
-from xtree_ros.vision.reconstruction import reconstruct
+from xtree_ros.vision.layers import patches
+from xtree_ros.vision.layers.concepts import Concepts
+from xtree_ros.vision.layers.reconstruction import reconstruct
+from xtree_ros.vision.layers.sketch import BLANK, Sketch
+from xtree_ros.vision.layers.vocabulary import Vocabulary, XTreeVocabulary
+from xtree_ros.vision.places.memory import Place, PlaceMemory
+from xtree_ros.vision.places.poses import Pose
 from xtree_ros.vision.settings import Settings
-from xtree_ros.vision.vocabulary import Vocabulary, XTreeVocabulary
 
 USAGE_FRAMES = 1000  # about this many learned frames make up `usage`
+
+
+class Step(NamedTuple):
+    """What the encoder makes of one frame."""
+
+    concepts: Concepts
+    place: Place
 
 
 class ConceptEncoder(Saved):
@@ -41,10 +51,12 @@ class ConceptEncoder(Saved):
         self.settings = Settings.resolve(preset, **settings)
         self.identity = uuid.uuid4().hex  # tells this vocabulary from every other
         self.usage = np.zeros(self.settings.max_concepts, np.float32)  # long-run mean of `vector`
-        self.places = PlaceMemory(self)
         self.frames_learned = 0
         self._vocabulary = _vocabulary(_new_learner(self.settings))
         self._last_learned = BLANK
+        self.places = PlaceMemory(
+            self.settings, lambda image: self.process(image, learn=False), self._revision
+        )
 
     @property
     def learner(self) -> Learner:
@@ -54,6 +66,26 @@ class ConceptEncoder(Saved):
     def n_concepts(self) -> int:
         """The number of concepts that exist."""
         return int(np.count_nonzero(self.learner.serials()))
+
+    def step(
+        self,
+        frame: ArrayLike,
+        stamp_ns: int,
+        pose: Pose | None = None,
+        learn: bool = True,
+        remember: bool = True,
+        on_concepts: Callable[[Concepts], None] | None = None,
+    ) -> Step:
+        """Take a camera's next frame along the whole path.
+
+        `learn` lets the vocabulary grow, and `remember` the map of places. `pose` is where the
+        robot stands, if that is known. `on_concepts` gets the concepts before the slower search
+        for the place begins.
+        """
+        concepts = self.process(frame, learn)
+        if on_concepts:
+            on_concepts(concepts)
+        return Step(concepts, self.places.observe(concepts, stamp_ns, remember, pose))
 
     def process(self, frame: ArrayLike, learn: bool = True) -> Concepts:
         """Encode a grey or BGR frame, after learning from it if it shows something new."""
@@ -111,6 +143,9 @@ class ConceptEncoder(Saved):
         encoder._last_learned = Sketch(*sketch)
         encoder.places.restore(state.part("places"))
         return encoder
+
+    def _revision(self) -> int:
+        return self.learner.revision
 
     def _next_sample(self, total: int) -> np.ndarray:
         """Choose patches in a shuffled order; in raster order a learner learns the layout."""

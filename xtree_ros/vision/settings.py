@@ -35,6 +35,7 @@ class Spec:
     low: Any = None
     high: Any = None
     choices: tuple[str, ...] = ()
+    fixed: bool = False  # it decides what a concept means, so a saved model keeps its own value
 
     def check(self, name: str, value: Any) -> Any:
         """Return the value as the setting's own type, or say which values are valid."""
@@ -53,33 +54,48 @@ class Spec:
         return self.type(value)
 
 
-def _setting(default: Any, help: str, *limits: Any, choices: tuple[str, ...] = ()) -> Any:
-    low, high = limits or (None, None)
-    return field(default=default, metadata={"spec": Spec(type(default), help, low, high, choices)})
+def _setting(default: Any, help: str, *limits: Any, **options: Any) -> Any:
+    return field(default=default, metadata={"spec": Spec(type(default), help, *limits, **options)})
 
 
 @dataclass(frozen=True)
 class Settings:
     """The settings of a ConceptEncoder. The defaults are the `robot` preset."""
 
-    preset: str = _setting("robot", "Defaults for the other settings.", choices=tuple(PRESETS))
-    learner: str = _setting("xtree", "What forms the concepts.", choices=("xtree", "scent"))
-    max_concepts: int = _setting(128, "The budget of concepts: a vector's length.", 1, 4096)
-    width: int = _setting(80, "Working width in pixels; 0 is the camera's own.", 0, 8192)
+    preset: str = _setting(
+        "robot", "Defaults for the other settings.", choices=tuple(PRESETS), fixed=True
+    )
+    learner: str = _setting(
+        "xtree", "What forms the concepts.", choices=("xtree", "scent"), fixed=True
+    )
+    max_concepts: int = _setting(
+        128, "The budget of concepts: a vector's length.", 1, 4096, fixed=True
+    )
+    width: int = _setting(
+        80, "Working width in pixels; 0 is the camera's own.", 0, 8192, fixed=True
+    )
     stride: int = _setting(1, "Pixels from one patch to the next; 3 is tiling.", 1, 64)
-    levels: int = _setting(2, "Image scales, each half as wide as the last.", 1, 8)
-    normalise: bool = _setting(True, "Take each patch's own brightness and contrast off.")
+    levels: int = _setting(2, "Image scales, each half as wide as the last.", 1, 8, fixed=True)
+    normalise: bool = _setting(
+        True, "Take each patch's own brightness and contrast off.", fixed=True
+    )
     grid_rows: int = _setting(6, "Rows of cells in the concept grid.", 1, 32)
     grid_columns: int = _setting(8, "Columns of cells in the concept grid.", 1, 32)
     learn_patches: int = _setting(2000, "Patches learned per frame; 0 is all.", 0, 100_000_000)
     min_change: float = _setting(
         2.5, "Grey levels by which the view must change to be learned; 0 learns all.", 0.0, 255.0
     )
-    lifetime: int = _setting(4000, "X-tree: observations that a member lasts (L).", 1, 1_000_000)
-    max_members: int = _setting(70, "X-tree: members above which a leaf splits (M).", 1, 100_000)
-    split_candidates: int = _setting(1, "X-tree: cuts tried per dimension (N).", 1, 1001)
+    lifetime: int = _setting(
+        4000, "X-tree: observations that a member lasts (L).", 1, 1_000_000, fixed=True
+    )
+    max_members: int = _setting(
+        70, "X-tree: members above which a leaf splits (M).", 1, 100_000, fixed=True
+    )
+    split_candidates: int = _setting(
+        1, "X-tree: cuts tried per dimension (N).", 1, 1001, fixed=True
+    )
     min_size: float = _setting(
-        0.5, "X-tree: narrowest side to cut (epsilon); pixels span 0 to 1.", 0.0, 1.0
+        0.5, "X-tree: narrowest side to cut (epsilon); pixels span 0 to 1.", 0.0, 1.0, fixed=True
     )
     seed: int = _setting(0, "Seeds the order of patches and the learner.", 0, 2**31 - 1)
     history: int = _setting(10, "Views that one place answer uses, its own included.", 1, 100)
@@ -87,6 +103,7 @@ class Settings:
     recent_seconds: float = _setting(
         5.0, "A place answer is never a frame younger than this.", 0.0, 3600.0
     )
+    min_score: float = _setting(0.93, "The probability from which a match is a revisit.", 0.0, 1.0)
 
     def __post_init__(self) -> None:
         for name, spec in SPECS.items():

@@ -8,12 +8,12 @@ from itertools import count
 import cv2
 import numpy as np
 
-from xtree_ros.vision import drawing
-from xtree_ros.vision.colours import LUMA, NOVEL, REVISIT, concept_colours
-from xtree_ros.vision.concepts import Concepts
-from xtree_ros.vision.drawing import blank, fitted, fitted_size, panel, resized, table, write
+from xtree_ros.vision.drawing import canvas
+from xtree_ros.vision.drawing.canvas import blank, fitted, fitted_size, panel, resized, table, write
+from xtree_ros.vision.drawing.palette import LUMA, NOVEL, REVISIT, concept_colours
 from xtree_ros.vision.encoder import ConceptEncoder
-from xtree_ros.vision.places import Place
+from xtree_ros.vision.layers.concepts import Concepts
+from xtree_ros.vision.places.memory import Place
 
 BOX = (480, 360)  # a view of a frame fits in this width and height, whatever the camera's
 HALF_BOX = (360, 270)
@@ -79,7 +79,7 @@ def difference(concepts: Concepts, place: Place) -> np.ndarray:
     if place.match is None:
         return table([left, panel(blank(1, 1), HALF_BOX, "Nothing to compare it with")], 2)
     earlier = fitted(place.match.image, HALF_BOX)
-    kind, colour = ("Revisit", REVISIT[::-1]) if place.revisit else ("Nearest", drawing.FAINT)
+    kind, colour = ("Revisit", REVISIT[::-1]) if place.revisit else ("Nearest", canvas.FAINT)
     title = f"{kind}: frame {place.match.frame}"
     return table([left, panel(earlier, HALF_BOX, title, f"score {place.score:.2f}", colour)], 2)
 
@@ -114,7 +114,7 @@ def _cells(encoder: ConceptEncoder) -> np.ndarray:
             break
     picture = blank(width, height)
     if not serials.any():
-        write(picture, "None yet", (width // 2, height // 2), 0.7, drawing.FAINT, align=0.5)
+        write(picture, "None yet", (width // 2, height // 2), 0.7, canvas.FAINT, align=0.5)
         return picture
 
     side = pitch - 6
@@ -134,6 +134,6 @@ def _cells(encoder: ConceptEncoder) -> np.ndarray:
         patch = patches[concept * inside : (concept + 1) * inside]
         picture[top + border : foot - border, left + border : left + side - border] = patch
         end = left + round(bars[concept])
-        cv2.rectangle(picture, (left, foot + 2), (end, foot + 4), drawing.INK, cv2.FILLED)
+        cv2.rectangle(picture, (left, foot + 2), (end, foot + 4), canvas.INK, cv2.FILLED)
         write(picture, str(concept), (left, foot + 15), 0.36, colour)
     return picture

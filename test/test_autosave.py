@@ -1,0 +1,58 @@
+"""Keeping a model, with no ROS. test_node_model.py has the rest, on the real node."""
+
+import numpy as np
+import pytest
+from scenes import walk
+
+from xtree_ros import ConceptEncoder
+from xtree_ros.storage.autosave import Autosave
+from xtree_ros.vision.resume import resume
+
+FRAMES = walk(60)
+ADJUSTABLE = ["learn_patches", "min_change", "history", "recent_seconds", "grid_rows", "stride"]
+
+
+def keep(path, given):
+    return Autosave(path, lambda saved: resume(saved, given, "name another path"))
+
+
+def teach(autosave, frames):
+    for number, frame in enumerate(frames):
+        autosave.model.step(frame, number * 10**9)
+        autosave.changed()
+
+
+@pytest.mark.parametrize("name", ADJUSTABLE)
+def test_an_adjusted_setting_keeps_what_was_learned(tmp_path, name):
+    first = keep(tmp_path / "model.npz", {})
+    teach(first, FRAMES[:40])
+    first.close()
+    second = keep(first.path, {name: 3})
+    assert len(second.model.places) == len(first.model.places) > 0
+    np.testing.assert_array_equal(second.model.prototypes(), first.model.prototypes())
+    teach(second, FRAMES[40:])
+    second.close()
+    assert getattr(ConceptEncoder.load(first.path).settings, name) == 3
+
+
+def test_a_save_holds_the_moment_at_which_it_was_asked_for(tmp_path):
+    autosave = keep(tmp_path / "model.npz", {})
+    teach(autosave, FRAMES[:10])
+    learned, saving = autosave.model.frames_learned, autosave.save()
+    teach(autosave, FRAMES[10:])
+    assert ConceptEncoder.load(saving.result()).frames_learned == learned
+    assert autosave.unsaved
+    autosave.close()
+    assert ConceptEncoder.load(autosave.path).frames_learned > learned
+
+
+def test_an_encoder_that_is_distrusted_never_replaces_the_good_model(tmp_path):
+    autosave = keep(tmp_path / "model.npz", {})
+    teach(autosave, FRAMES[:10])
+    path = autosave.save().result()
+    good = path.read_bytes()
+    teach(autosave, FRAMES[10:])
+    autosave.distrust()
+    autosave.save_if_due(1e-9)
+    autosave.close()
+    assert path.read_bytes() == good

@@ -1,1 +1,0 @@
-"""Keeps a model on disk while it learns. No ROS."""

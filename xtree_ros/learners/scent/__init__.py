@@ -1,0 +1,1 @@
+"""SCENT, by Butchart, Davey and Adams."""

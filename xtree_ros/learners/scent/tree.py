@@ -1,0 +1,155 @@
+"""SCENT's tree as flat arrays: the winner search, and the edits that growth and pruning make."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from xtree_ros.learners.scent.constants import LARGEST, LARGEST_FAMILY, TIE
+from xtree_ros.storage.state import State, require
+
+
+def squared(vectors: np.ndarray) -> np.ndarray:
+    """Return the squared length of each vector along the last axis."""
+    return np.einsum("...i,...i->...", vectors, vectors)
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Node 0 is the root, a parent comes before its children, and no node has a single child.
+
+    A tree never changes: each edit returns a new one.
+    """
+
+    parent: np.ndarray  # per node; -1 for the root
+    centre: np.ndarray  # nodes by columns
+    concept: np.ndarray  # per node: a leaf's concept id; -1 for an inner node
+
+    @classmethod
+    def seedling(cls, row: np.ndarray) -> Tree:
+        """Return a tree that is only a root."""
+        return cls(np.array([-1], np.int64), np.array([row]), np.zeros(1, np.int64))
+
+    def __len__(self) -> int:
+        return len(self.parent)
+
+    @property
+    def leaves(self) -> np.ndarray:
+        """The nodes that are concepts."""
+        return np.flatnonzero(self.concept >= 0)
+
+    @cached_property
+    def families(self) -> list[tuple[int, list[int]]]:
+        """Each inner node with its children, from the root down."""
+        children: dict[int, list[int]] = {}
+        for node, parent in enumerate(self.parent[1:].tolist(), 1):
+            children.setdefault(parent, []).append(node)
+        return sorted(children.items())
+
+    def depths(self) -> np.ndarray:
+        """Return each node's level, which is 0 for the root."""
+        depth = np.zeros(len(self), np.int64)
+        for node, children in self.families:
+            depth[children] = depth[node] + 1
+        return depth
+
+    def family_sizes(self) -> np.ndarray:
+        """Return the number of each node's siblings, itself included."""
+        return np.bincount(self.parent + 1)[self.parent + 1]
+
+    def nearest_siblings(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return each node's nearest sibling and the distance to it. The root's is itself."""
+        neighbour = np.zeros(len(self), np.int64)
+        for _, children in self.families:
+            distances = squared(self.centre[children, None] - self.centre[children])
+            np.fill_diagonal(distances, np.inf)
+            nearest = (distances * (1 + TIE * np.arange(len(children)))).argmin(axis=1)
+            neighbour[children] = np.take(children, nearest)
+        return neighbour, np.sqrt(squared(self.centre - self.centre[neighbour]))
+
+    def search(self, rows: np.ndarray) -> list[np.ndarray]:
+        """Return the rows that each node wins. A row goes on to its winner's closest child."""
+        won = [np.arange(len(rows))] + [np.arange(0)] * (len(self) - 1)
+        for node, children in self.families:
+            if len(won[node]):
+                inputs = rows.take(won[node], axis=0)
+                inputs -= self.centre[node]
+                best = _closest(inputs, self.centre[children] - self.centre[node])
+                for rank, child in enumerate(children):
+                    won[child] = won[node].compress(best == rank)
+        return won
+
+    def winners(self, rows: np.ndarray, depth: int | None = None) -> np.ndarray:
+        """Return the leaf that wins each row, or its ancestor at `depth` if it lies deeper."""
+        won = self.search(rows)
+        winner = np.zeros(len(rows), np.int64)
+        for node in self.leaves if depth is None else np.flatnonzero(self.depths() <= depth):
+            winner[won[node]] = node
+        return winner
+
+    def with_children(self, leaf: int, pair: np.ndarray, concept: int) -> Tree:
+        """Give a leaf two children. The first takes over its concept, the second gets a new one."""
+        concepts = np.append(self.concept, [self.concept[leaf], concept])
+        concepts[leaf] = -1
+        return Tree(np.append(self.parent, [leaf, leaf]), np.vstack([self.centre, pair]), concepts)
+
+    def with_sibling(self, leaf: int, pair: np.ndarray, concept: int) -> Tree:
+        """Move a leaf to the first of two points, and put a new concept beside it at the second."""
+        centre = np.vstack([self.centre, pair[1]])
+        centre[leaf] = pair[0]
+        parent = np.append(self.parent, self.parent[leaf])
+        return Tree(parent, centre, np.append(self.concept, concept))
+
+    def without(self, leaves: list[int]) -> Tree:
+        """Remove leaves. An only child takes its parent's place."""
+        keep = np.ones(len(self), bool)
+        keep[leaves] = False
+        parent = self.parent.copy()
+        for node, _ in reversed(self.families):
+            children = keep & (parent == node)
+            keep[node] &= np.count_nonzero(children) > 1
+            if not keep[node]:
+                parent[children] = parent[node]
+        number = np.append(np.cumsum(keep, dtype=np.int64) - 1, -1)
+        return Tree(number[parent[keep]], self.centre[keep], self.concept[keep])
+
+    def state(self) -> State:
+        """Return the arrays to save."""
+        return State(
+            "tree", arrays={"parent": self.parent, "centre": self.centre, "concept": self.concept}
+        )
+
+    @classmethod
+    def from_state(cls, state: State, width: int, places: int) -> Tree:
+        """Rebuild a tree whose concept ids are under `places`, after checking that it is one."""
+        parent = state.array("parent", np.int64, None)
+        size = len(parent)
+        centre = points(state, "centre", size, width)
+        concept = state.array("concept", np.int64, size)
+        require(size and parent[0] == -1, "the tree has no root")
+        ordered = (parent[1:] >= 0) & (parent[1:] < np.arange(1, size))
+        require(ordered.all(), "a node comes before its parent")
+        children = np.bincount(parent[1:], minlength=size)
+        require((children != 1).all(), "a node has a single child")
+        require(children.max() <= LARGEST_FAMILY, "a node has too many children")
+        require((concept[children > 0] == -1).all(), "an inner node is a concept")
+        ids = concept[children == 0]
+        require(ids.min() >= 0 and ids.max() < places, "a leaf's concept is out of range")
+        require(len(np.unique(ids)) == len(ids), "two leaves share a concept")
+        return cls(parent, centre, concept)
+
+
+def points(state: State, name: str, count: int | None, width: int | None) -> np.ndarray:
+    """Return saved points after checking that the data could have led to them."""
+    array = state.array(name, np.float64, count, width)
+    require((np.abs(array) <= 2 * LARGEST).all(), f"'{name}' is out of range")
+    return array
+
+
+def _closest(inputs: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    reach = squared(centres)
+    scores = inputs @ centres.T
+    scores -= (reach + TIE * reach.min() * np.arange(len(centres))) / 2
+    return scores.argmax(axis=1)

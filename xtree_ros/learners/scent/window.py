@@ -1,0 +1,68 @@
+"""Cuts a stream into SCENT's epochs, and keeps a sliding window over a sample of it.
+
+Epochs lengthen with the stream while each adds the same number of rows to the window. So the window
+reaches further and further back in fixed memory, and a row costs less and less.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from xtree_ros.learners.scent import constants as c
+from xtree_ros.learners.scent.tree import points
+from xtree_ros.storage.state import State, require
+
+
+@dataclass
+class Window:
+    """The arrays are replaced, never written to, so a snapshot can share them."""
+
+    rows: np.ndarray  # from finished epochs, oldest first
+    pending: np.ndarray  # from the epoch under way
+    start: int = 0  # rows seen before that epoch
+    progress: int = 0  # rows seen in it
+
+    def weights(self) -> np.ndarray:
+        """Return weights that sum to 1, and fall linearly from the newest row to the oldest."""
+        weights = np.arange(1.0, len(self.rows) + 1)
+        return weights / weights.sum()
+
+    def feed(self, rows: np.ndarray, seed: int) -> Iterator[np.random.Generator]:
+        """Take rows in, and pause at each epoch's end to yield that epoch's generator."""
+        while len(rows):
+            length = self._epoch_length()
+            rng = np.random.default_rng([seed, self.start])
+            picks = np.sort(rng.choice(length, min(length, c.EPOCH_SAMPLE), replace=False))
+            used = min(len(rows), length - self.progress)
+            picks = picks[(picks >= self.progress) & (picks < self.progress + used)]
+            self.pending = np.concatenate([self.pending, rows[picks - self.progress]])
+            self.progress, rows = self.progress + used, rows[used:]
+            if self.progress == length:
+                self.rows = np.concatenate([self.rows, self.pending])[-c.WINDOW :]
+                self.pending, self.start, self.progress = self.rows[:0], self.start + length, 0
+                yield rng
+
+    def state(self) -> State:
+        """Return what to save."""
+        values = {"start": self.start, "progress": self.progress}
+        return State("window", values, {"rows": self.rows, "pending": self.pending})
+
+    @classmethod
+    def from_state(cls, state: State) -> Window:
+        """Rebuild a window that has seen at least one epoch."""
+        rows = points(state, "rows", None, None)
+        pending = points(state, "pending", None, rows.shape[1])
+        window = cls(rows, pending, state.count("start"), state.count("progress"))
+        require(
+            rows.size and len(rows) <= min(c.WINDOW, window.start), "the window's size is wrong"
+        )
+        require(window.progress < window._epoch_length(), "an epoch is past its end")
+        require(len(pending) <= min(c.EPOCH_SAMPLE, window.progress), "an epoch has too many rows")
+        return window
+
+    def _epoch_length(self) -> int:
+        young = min(self.start, c.EPOCH_SAMPLE) or 1
+        return min(max(young, self.start // c.EPOCHS_PER_LIFE), c.LONGEST_EPOCH)

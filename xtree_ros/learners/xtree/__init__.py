@@ -1,0 +1,1 @@
+"""Rohrer's X-tree. Start at `tree.py`."""

@@ -1,0 +1,1 @@
+"""Recordings to tables and reports, without ROS."""

@@ -1,0 +1,1 @@
+"""Gazebo, wall following and the true pose; starting and watching processes."""

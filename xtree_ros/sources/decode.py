@@ -1,0 +1,125 @@
+"""Image and CompressedImage messages, from rclpy or from rosbags, to 8-bit grey."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from xtree_ros.sources.codecs import unpack
+from xtree_ros.vision.exposure import Exposure
+from xtree_ros.vision.grey import FrameError, check_size, to_grey
+
+DEPTH_HEADER_BYTES = 12
+
+
+class Layout(NamedTuple):
+    """How the first `height` rows of an encoding are stored."""
+
+    number: str  # a NumPy type code
+    channels: int
+    luma: int | None = None  # the channel that holds YUV's Y
+
+
+NUMBERS = {"8U": "u1", "8S": "i1", "16U": "u2", "16S": "i2", "32S": "i4", "32F": "f4", "64F": "f8"}
+COLOURS = {"mono": 1, "rgb": 3, "bgr": 3, "rgba": 4, "bgra": 4}
+BAYER = {
+    "bayer_rggb": cv2.COLOR_BayerBG2GRAY,
+    "bayer_bggr": cv2.COLOR_BayerRG2GRAY,
+    "bayer_gbrg": cv2.COLOR_BayerGR2GRAY,
+    "bayer_grbg": cv2.COLOR_BayerGB2GRAY,
+}
+LAYOUTS = {
+    **{f"{name}C{n}": Layout(code, n) for name, code in NUMBERS.items() for n in (1, 2, 3, 4)},
+    **{
+        f"{name}{8 * size}": Layout(f"u{size}", COLOURS.get(name, 1))
+        for name in (*COLOURS, *BAYER)
+        for size in (1, 2)
+    },
+    **dict.fromkeys(("yuv422", "uyvy"), Layout("u1", 2, luma=1)),
+    **dict.fromkeys(("yuv422_yuy2", "yuyv"), Layout("u1", 2, luma=0)),
+    **dict.fromkeys(("nv12", "nv21", "nv24"), Layout("u1", 1, luma=0)),
+}
+
+
+def decode_image(message: Any, exposure: Exposure | None = None) -> np.ndarray:
+    """Decode a sensor_msgs/Image, or raise FrameError. The result may share the message's memory.
+
+    Pass the same `exposure` with every frame of a stream.
+    """
+    check_size(message.width, message.height)
+    encoding = message.encoding
+    if encoding not in LAYOUTS:
+        raise FrameError(
+            f"unknown encoding {encoding[:40]!r}; send mono, rgb, bgr, Bayer, YUV or a type "
+            "such as 16UC1"
+        )
+    return _grey(_pixels(message, LAYOUTS[encoding]), encoding, _following(exposure, encoding))
+
+
+def decode_compressed(message: Any, exposure: Exposure | None = None) -> np.ndarray:
+    """Decode a sensor_msgs/CompressedImage, or raise FrameError."""
+    data = bytes(message.data)
+    encoding, _, codec = message.format.partition(";")
+    depth, rgb = "compressedDepth" in codec, "compressed rgb" in codec
+    try:
+        pixels = _unpack_depth(data, encoding) if depth else unpack(data, colour=rgb)
+    except FrameError as error:
+        raise FrameError(f"{error} (format {message.format[:60]!r})") from None
+    exposure = _following(exposure, message.format)
+    if encoding.startswith("bayer") and encoding in LAYOUTS and pixels.ndim == 2:
+        return _grey(pixels, encoding, exposure)
+    return to_grey(pixels, exposure, rgb)
+
+
+def _following(exposure: Exposure | None, encoding: str) -> Exposure:
+    exposure = exposure or Exposure()
+    exposure.follow(encoding)
+    return exposure
+
+
+def _pixels(message: Any, layout: Layout) -> np.ndarray:
+    """View a message's bytes as rows by columns by channels, whatever pads the rows."""
+    number = np.dtype((">" if message.is_bigendian else "<") + layout.number)
+    width, height, step = message.width, message.height, message.step
+    pixel = number.itemsize * layout.channels
+    data = np.frombuffer(message.data, np.uint8)
+    if message.encoding.startswith("nv") and step > width and step * height == len(data):
+        # Some drivers give step as size / height, which counts the chroma rows in.
+        step = step // 3 if message.encoding == "nv24" else step * 2 // 3
+    row = width * pixel
+    step = step or row  # left unset by many hand-written publishers
+    frame = f"{width}x{height} {message.encoding}"
+    if step < row:
+        raise FrameError(f"step is {step} bytes, but a row of {frame} takes {row}")
+    needed = step * (height - 1) + row
+    if len(data) < needed:
+        raise FrameError(f"the data is short: {len(data)} bytes, but {frame} takes {needed}")
+    shape = (height, width, layout.channels)
+    pixels = np.ndarray(shape, number, data, strides=(step, pixel, number.itemsize))
+    return pixels if pixels.flags.aligned else pixels.copy()
+
+
+def _grey(pixels: np.ndarray, encoding: str, exposure: Exposure) -> np.ndarray:
+    layout = LAYOUTS[encoding]
+    if layout.channels == 2:
+        pixels = pixels[..., layout.luma or 0]
+    grey = to_grey(pixels, exposure, rgb=encoding.startswith("rgb"))
+    if layout.luma is not None:
+        return exposure.luma(np.ascontiguousarray(grey))
+    if encoding.startswith("bayer"):
+        return cv2.cvtColor(grey, BAYER[encoding.rstrip("168")])
+    return grey
+
+
+def _unpack_depth(data: bytes, encoding: str) -> np.ndarray:
+    """Undo compressed_depth_image_transport, which stores metres as inverse depth."""
+    stored = unpack(data[DEPTH_HEADER_BYTES:])
+    if encoding != "32FC1":
+        return stored
+    a, b = np.frombuffer(data, "<f4", count=2, offset=4)
+    if not (np.isfinite(a) and np.isfinite(b) and a > 0):
+        raise FrameError(f"the depth header is corrupt: its coefficients are {a} and {b}")
+    with np.errstate(all="ignore"):
+        return np.where(stored == 0, np.float32(0), a / (stored.astype(np.float32) - b))

@@ -1,0 +1,1 @@
+"""The model file, its migrations, its lock and autosave."""

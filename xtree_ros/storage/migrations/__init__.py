@@ -1,0 +1,20 @@
+"""Brings a model of an older format up to the present one, as it is loaded."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from xtree_ros.storage.state import State, require
+
+VERSION = 2
+# For each older format, what changes a state of that format, in place, into one of the next.
+STEPS: dict[int, tuple[Callable[[State], None], ...]] = {1: ()}
+
+
+def migrate(state: State, version: int) -> State:
+    """Return a state that was saved in format `version` as the present format holds it."""
+    require(version == VERSION or version in STEPS, "its format number is wrong")
+    for older in range(version, VERSION):
+        for step in STEPS[older]:
+            step(state)
+    return state

@@ -1,0 +1,1 @@
+"""What the views and markers are drawn with."""

@@ -1,0 +1,1 @@
+"""Frames to concepts. A layer is a coder in front of a learner."""

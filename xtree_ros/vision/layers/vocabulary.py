@@ -1,0 +1,137 @@
+"""A table in front of a learner, so that labelling a patch is one look-up.
+
+There are few enough patch codes to remember the learner's answer for each. The learner's own
+methods fill the table as codes turn up, and entries go when learning may have changed them.
+"""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from xtree_ros.learners.base import Learner
+from xtree_ros.learners.xtree import boxes
+from xtree_ros.learners.xtree.tree import XTree
+from xtree_ros.vision.layers import patches
+
+UNKNOWN = -2
+CHUNK = 1024  # codes compared with all the concepts at a time
+
+
+class Vocabulary:
+    """Learns and labels patch codes with any learner."""
+
+    def __init__(self, learner: Learner) -> None:
+        self.learner = learner
+        self._labels = np.full(patches.N_CODES, UNKNOWN, np.int16)
+        self._revision = learner.revision
+
+    def learn(self, codes: np.ndarray, order: np.ndarray) -> None:
+        """Learn the codes at some positions, in that order."""
+        self.learner.partial_fit(patches.decode(codes.take(order)))
+
+    def label(self, codes: np.ndarray) -> np.ndarray:
+        """Return each code's nearest concept."""
+        self._catch_up()
+        labels = self._labels.take(codes)
+        if labels.min() == UNKNOWN:
+            (unknown,) = (labels == UNKNOWN).nonzero()
+            new = _distinct(codes.take(unknown))
+            self._labels[new] = self._nearest(new)
+            labels[unknown] = self._labels.take(codes.take(unknown))
+        return labels
+
+    def mean_similarity(self, codes: np.ndarray) -> Callable[[], np.ndarray]:
+        """Return a function for the codes' mean similarity to the concepts as they are now."""
+        return partial(_mean_similarity, copy.deepcopy(self.learner), codes)
+
+    def _nearest(self, codes: np.ndarray) -> np.ndarray:
+        return self.learner.predict(patches.decode(codes))
+
+    def _catch_up(self) -> None:
+        if self._revision != self.learner.revision:
+            self._revision = self.learner.revision
+            self._forget()
+
+    def _forget(self) -> None:
+        self._labels.fill(UNKNOWN)
+
+
+class XTreeVocabulary(Vocabulary):
+    """The same answers, sooner, from three things that hold for an X-tree.
+
+    A code's leaf is always at or below its last known one. A box that tightens can lose patches
+    but never win any. And similarity is a sum over the rows of a patch.
+    """
+
+    learner: XTree
+
+    def __init__(self, learner: XTree) -> None:
+        super().__init__(learner)
+        self._nodes = np.zeros(patches.N_CODES, np.int32)
+        self._matches = self._row_matches()
+
+    def learn(self, codes: np.ndarray, order: np.ndarray) -> None:
+        partition = self.learner.partition
+        leaves = self._nodes.take(codes)
+        (moved,) = partition.is_split(leaves).nonzero()
+        if len(moved):
+            stale = _distinct(codes.take(moved))
+            self._nodes[stale] = partition.leaves(patches.decode(stale), self._nodes.take(stale))
+            leaves[moved] = self._nodes.take(codes.take(moved))
+        self.learner.learn_placed(patches.Decoded(codes, order), leaves.take(order))
+
+    def mean_similarity(self, codes: np.ndarray) -> Callable[[], np.ndarray]:
+        self._catch_up()
+        return partial(_mean_matches, self._matches, codes)
+
+    def _nearest(self, codes: np.ndarray) -> np.ndarray:
+        nearest = np.full(len(codes), -1)
+        for start in range(0, len(codes) if self.learner.n_concepts else 0, CHUNK):
+            thirds = patches.thirds(codes[start : start + CHUNK])
+            top, middle, bottom = (
+                m.take(t, axis=0) for m, t in zip(self._matches, thirds, strict=True)
+            )
+            nearest[start : start + CHUNK] = (top + middle + bottom).argmax(axis=1)
+        return nearest
+
+    def _forget(self) -> None:
+        before, self._matches = self._matches, self._row_matches()
+        if before.shape != self._matches.shape:
+            super()._forget()
+            return
+        for concept in np.flatnonzero((before != self._matches).any(axis=(0, 1))).tolist():
+            np.putmask(self._labels, self._labels == concept, UNKNOWN)
+
+    def _row_matches(self) -> np.ndarray:
+        """Count the pixels inside each box: a patch's three rows by their six bits by concepts."""
+        low, high = (np.split(corner, 3, axis=1) for corner in self.learner.concept_bounds())
+        return np.array(
+            [boxes.matches(patches.THIRDS, *box) for box in zip(low, high, strict=True)]
+        )
+
+
+def _distinct(codes: np.ndarray) -> np.ndarray:
+    """Drop repeats, if there are enough codes for that to save time."""
+    if len(codes) < CHUNK // 2:
+        return codes
+    seen = np.zeros(patches.N_CODES, bool)
+    seen[codes] = True
+    return seen.nonzero()[0]
+
+
+def _mean_matches(matches: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    counts = np.array([np.bincount(third, minlength=64) for third in patches.thirds(codes)], float)
+    return np.tensordot(counts, matches, 2) / (9 * len(codes))
+
+
+def _mean_similarity(learner: Learner, codes: np.ndarray) -> np.ndarray:
+    distinct, counts = np.unique(codes, return_counts=True)
+    total = np.zeros(learner.n_concepts)
+    for start in range(0, len(distinct), CHUNK):
+        part = slice(start, start + CHUNK)
+        total += counts[part] @ learner.transform(patches.decode(distinct[part]))
+    return total / len(codes)

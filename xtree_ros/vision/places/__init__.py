@@ -1,0 +1,1 @@
+"""Have I been here, and is this new? Start at `memory.py`."""

@@ -1,0 +1,34 @@
+"""Going on with a saved model, under the settings that a user gives."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from xtree_ros.storage.model_file import FilePath
+from xtree_ros.vision.encoder import ConceptEncoder
+from xtree_ros.vision.settings import SPECS
+
+
+def resume(path: FilePath | None, given: Mapping[str, Any], otherwise: str) -> ConceptEncoder:
+    """Load a model with the given settings, or refuse. `otherwise` says how to start anew.
+
+    With no path, return a new encoder.
+    """
+    if path is None:
+        return ConceptEncoder(**given)
+    encoder = ConceptEncoder.load(path)
+    saved = asdict(encoder.settings)
+    changes = {name: value for name, value in given.items() if value != saved[name]}
+    clashes = [f"{n}={saved[n]}, not {changes[n]}" for n in changes if SPECS[n].fixed]
+    if clashes:
+        raise ValueError(
+            f"{path} was learned with {'; '.join(clashes)}. Leave the setting out to go on with "
+            f"this model, or {otherwise} to start a new one."
+        )
+    if not changes:
+        return encoder
+    state = encoder.state()
+    state.values["settings"] |= changes
+    return ConceptEncoder.from_state(state)
