@@ -27,6 +27,7 @@ from xtree_ros.simulation.session import private_session, seconds
 from xtree_ros.sources.codecs import unpack
 
 COLUMNS = "frame,lap,seconds,x,y,yaw"
+PLAIN_LAPS = 10
 BARRIER = (0.12, 5.7)
 SAME_PLACE = 1.0  # metres
 IN_VIEW = (2.5, 0.55)  # the barrier counts as seen within these metres, and radians off the axis
@@ -48,23 +49,25 @@ def record(folder: Path) -> None:
         cv2.imwrite(frame_path(folder, len(rows)), pixels[..., ::-1])
         rows.append((len(rows), truth.laps, seconds(image)))
 
+    def write_poses() -> None:
+        table, (times, x, y, yaw) = np.array(rows), np.transpose(truth.poses)
+        poses = [np.interp(table[:, 2], times, values) for values in (x, y, np.unwrap(yaw))]
+        table = np.column_stack([table, *poses])
+        np.savetxt(folder / "poses.csv", table, "%.7g", ",", header=COLUMNS, comments="")
+
     with private_session(folder / "logs", gazebo.NAMESPACE) as session, tqdm(unit=" m") as bar:
         truth.follow(session.listener)
         session.listener.subscribe("sensor_msgs/msg/Image", "image", keep)
         gazebo.start_world(session, install)
         session.wait_for(lambda: rows, "the first frame")
         gazebo.start_driving(session)
-        for laps in (2, 3):
-            while truth.laps < laps and not session.interrupted:
+        for lap in range(PLAIN_LAPS + 1):
+            if lap == PLAIN_LAPS:
+                gazebo.spawn(session, install, share_folder() / "sim" / "barrier.sdf", *BARRIER)
+            while truth.laps <= lap and not session.interrupted:
                 session.turn()
                 bar.update(int(truth.distance) - bar.n)
-            if laps == 2:
-                gazebo.spawn(session, install, share_folder() / "sim" / "barrier.sdf", *BARRIER)
-
-    table, (times, x, y, yaw) = np.array(rows), np.transpose(truth.poses)
-    poses = [np.interp(table[:, 2], times, values) for values in (x, y, np.unwrap(yaw))]
-    table = np.column_stack([table, *poses])
-    np.savetxt(folder / "poses.csv", table, "%.7g", ",", header=COLUMNS, comments="")
+            write_poses()
     print(f"{len(rows)} frames, {truth.summary()}")
 
 
