@@ -33,6 +33,10 @@ class Keyframe:
     pose: Pose | None = None
     name: str = ""
 
+    @property
+    def id(self) -> int:
+        return self.frame
+
 
 class Keyframes:
     """Keyframes in the order in which they were made. Each has a signature, for a quick search."""

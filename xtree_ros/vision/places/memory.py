@@ -42,6 +42,9 @@ class Place:
     score: float = math.nan  # how sure the match is, from 0 to 1
     novelty: float = math.nan  # 0 is familiar, 1 is new
     remembered: bool = False  # whether this frame became a keyframe
+    change: float = math.nan
+    offset: float = math.nan
+    pose: Pose | None = None
     _looks: tuple[Appearance, Appearance] | None = field(default=None, repr=False)
 
     @property
@@ -85,6 +88,19 @@ class PlaceMemory:
 
     def __len__(self) -> int:
         return len(self._keyframes)
+
+    problem = ""
+
+    @property
+    def keyframes(self) -> list[Keyframe]:
+        return [self._keyframes[index] for index in range(len(self))]
+
+    @property
+    def revision(self) -> int:
+        return self._keyframes[-1].frame + 1 if len(self) else 0
+
+    def forget_odometry(self) -> None:
+        """Call this when the odometry frame has restarted."""
 
     def begin_route(self) -> None:
         """Start another recording: forget the latest steps, and let every keyframe be an answer."""
