@@ -15,6 +15,7 @@ from xtree_ros.learners.xtree.window import NEVER, Arrivals, Rows, Window
 from xtree_ros.storage.state import State, require
 
 CHUNK = 16384  # rows at a time, which bounds the memory used beside the input
+RANGES = {"lifetime": (1, 2**40), "max_members": (1, 2**40), "split_candidates": (1, 10_000)}
 SETTINGS = ("lifetime", "max_members", "split_candidates", "max_concepts", "seed")
 
 
@@ -51,9 +52,11 @@ class XTree(Learner):
         seed: int = 0,
     ) -> None:
         self.low, self.high, self.min_size = _space(low, high, min_size)
-        self.lifetime = whole_number("lifetime", lifetime, 1, 2**40)
-        self.max_members = whole_number("max_members", max_members, 1, 2**40)
-        self.split_candidates = whole_number("split_candidates", split_candidates, 1, 10_000)
+        self.lifetime = whole_number("lifetime", lifetime, *RANGES["lifetime"])
+        self.max_members = whole_number("max_members", max_members, *RANGES["max_members"])
+        self.split_candidates = whole_number(
+            "split_candidates", split_candidates, *RANGES["split_candidates"]
+        )
         self.max_concepts = (
             None if max_concepts is None else whole_number("max_concepts", max_concepts, 1)
         )
