@@ -32,7 +32,7 @@ def shared(*folders: str) -> list[tuple[str, list[str]]]:
 
 setup(
     name=PACKAGE,
-    version="0.1.0",
+    version="0.2.0",
     description="A visual vocabulary for mobile robots: no labels, no GPU, no training run",
     license="Apache-2.0",
     maintainer="The xtree_ros maintainers",
@@ -47,6 +47,7 @@ setup(
     install_requires=[
         "numpy>=1.21",
         "opencv-python-headless>=4.5",
+        "pillow",
         "pyyaml",
         "rosbags>=0.11",
         "tqdm",
@@ -54,7 +55,10 @@ setup(
     extras_require={
         "standalone": ros_wheels("7.1.6", "5.3.6"),
         "kilted": ros_wheels("9.1.2", "5.5.1"),
-        "test": ["pytest", "hypothesis"],
+        "estimators": ["scikit-learn", "pandas"],
+        "dask": ["dask[distributed]"],
+        "networks": ["torch", "transformers"],
+        "test": ["pytest", "pytest-xdist", "hypothesis"],
         "lint": ["import-linter", "ruff", "mypy", "types-PyYAML", "types-tqdm"],
         "benchmarks": [
             "artlib",
