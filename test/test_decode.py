@@ -50,6 +50,61 @@ def test_every_compressed_format_gives_the_scene(format):
     assert errors(decode_compressed(compressed(SCENE, format))).mean() <= 2 * lossy
 
 
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_every_colour_encoding_gives_the_colours_and_grey_stays_grey(encoding):
+    sent = encode(SCENE, encoding)
+    plain = decode_image(image(sent, encoding), colour=True)
+    if encoding.startswith("mono") or encoding.endswith(("C1", "C2")):
+        assert not errors(plain).any()
+    else:
+        subsampled = encoding.startswith("bayer") or encoding in YUV
+        assert errors(plain, SCENE).mean() <= 5 * subsampled
+    if encoding != "nv24":  # whose chroma rows `image` would pad in the middle
+        padded = image(sent, encoding, padding=7, big_endian=True)
+        assert not errors(decode_image(padded, colour=True), plain).any()
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_every_compressed_format_gives_the_colours(format):
+    encoding, suffix = FORMATS[format]
+    expected = GREY if encoding.startswith(("mono", "16UC1")) else SCENE
+    lossy = suffix == ".jpg" or "bayer" in format
+    result = decode_compressed(compressed(SCENE, format), colour=True)
+    assert errors(result, expected).mean() <= 3 * lossy
+
+
+@pytest.mark.parametrize("encoding", YUV)
+def test_yuv_of_full_range_or_of_an_odd_size_keeps_its_colours(encoding):
+    sent = encode(SCENE, encoding)
+    odd = changed(image(sent, encoding), width=159)
+    assert errors(decode_image(odd, colour=True), SCENE[:, :159]).mean() < 5
+    is_luma = encode(np.zeros_like(SCENE), encoding) == 16
+    full = np.where(is_luma, (sent - 16.0) * 255 / 219, (sent - 128.0) * 255 / 224 + 128)
+    message = image(full.round().clip(0, 255).astype(np.uint8), encoding)
+    assert errors(decode_image(message, colour=True), SCENE).mean() < 5
+
+
+@pytest.mark.parametrize("encoding, padding", [("yuv422", 40_000), ("rgb8", 0), ("mjpeg", 0)])
+def test_jpeg_bytes_under_the_name_of_a_raw_encoding(encoding, padding):
+    jpeg = compressed(SCENE, "jpg").data
+    message = changed(image(encode(SCENE, "yuv422"), encoding), data=jpeg + bytes(padding))
+    assert errors(decode_image(message)).mean() < 2
+    assert errors(decode_image(message, colour=True), SCENE).mean() < 5
+    with pytest.raises(FrameError, match="JPEG data is corrupt or cut short"):
+        decode_image(changed(message, data=jpeg[:-500] + bytes(padding)))
+
+
+def test_pixels_that_happen_to_start_like_a_jpeg_stay_pixels():
+    bright = GREY.copy()
+    bright[0, :3] = 0xFF, 0xD8, 0xFF
+    assert not errors(decode_image(image(bright, "mono8")), bright).any()
+
+
+def test_a_tiff_of_a_type_that_only_opencv_knows():
+    data = cv2.imencode(".tiff", GREY / 255)[1].tobytes()
+    assert not errors(decode_compressed(SimpleNamespace(format="", data=data))).any()
+
+
 def test_grey_frames_are_not_copied():
     message = image(GREY, "mono8", padding=3)
     assert np.shares_memory(decode_image(message), np.frombuffer(message.data, np.uint8))
@@ -232,8 +287,9 @@ def test_ten_thousand_malformed_frames():
     while outcomes.total() - outcomes["decoded"] < 10_000:  # some damage leaves a valid frame
         decode, messages = ((decode_image, raw), (decode_compressed, packed))[rng.integers(2)]
         try:
-            result = decode(damage(messages[rng.integers(len(messages))], rng), exposure)
-            assert (result.ndim, result.dtype) == (2, np.uint8)
+            colour = bool(rng.integers(2))
+            result = decode(damage(messages[rng.integers(len(messages))], rng), exposure, colour)
+            assert result.shape[2:] in ((), (3,) * colour) and result.dtype == np.uint8
             outcomes["decoded"] += 1
         except FrameError as error:
             outcomes[next((cause for cause in causes if cause in str(error)), str(error))] += 1

@@ -14,11 +14,20 @@ __all__ = ["Frame", "Recording", "SourceError", "open_recording"]
 ROSBAG2_SUFFIXES = (".mcap", ".db3")
 
 
-def open_recording(path: FilePath, topic: str | None = None, fps: float | None = None) -> Recording:
+def open_recording(
+    path: FilePath, topic: str | None = None, fps: float | None = None, colour: bool = False
+) -> Recording:
     """Open a bag, a video, a folder of pictures or one picture, or say why not.
 
     `topic` chooses among a bag's image topics. `fps` times the frames of a video or a folder.
+    With `colour`, the frames of a colour camera are BGR instead of grey.
     """
+    recording = _open(path, topic, fps)
+    recording.colour = colour
+    return recording
+
+
+def _open(path: FilePath, topic: str | None, fps: float | None) -> Recording:
     source = Path(path).expanduser()
     if not source.exists() or not str(path):
         raise SourceError(f"{str(path)!r} does not exist; name a bag, a video or an image folder")

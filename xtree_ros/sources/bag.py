@@ -53,7 +53,8 @@ class Bag(Recording):
                 yield Frame(recorded_ns, None, f"the message is not a whole {kind}")
                 continue
             stamp_ns = message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
-            yield Frame.decoded(stamp_ns or recorded_ns, partial(DECODERS[kind], message, exposure))
+            decode = partial(DECODERS[kind], message, exposure, colour or self.colour)
+            yield Frame.decoded(stamp_ns or recorded_ns, decode)
 
     def _messages(self) -> Iterator[tuple[str, int, bytes]]:
         for part in self._parts:

@@ -1,4 +1,4 @@
-"""Image and CompressedImage messages, from rclpy or from rosbags, to 8-bit grey."""
+"""Image and CompressedImage messages, from rclpy or from rosbags, to 8-bit grey or BGR."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from xtree_ros.sources.codecs import unpack
+from xtree_ros.sources.codecs import JPEG_START, read_header, unpack
+from xtree_ros.sources.yuv import find_chroma, yuv_to_bgr
 from xtree_ros.vision.exposure import Exposure
 from xtree_ros.vision.grey import FrameError, check_size, to_grey
 
@@ -25,10 +26,16 @@ class Layout(NamedTuple):
 NUMBERS = {"8U": "u1", "8S": "i1", "16U": "u2", "16S": "i2", "32S": "i4", "32F": "f4", "64F": "f8"}
 COLOURS = {"mono": 1, "rgb": 3, "bgr": 3, "rgba": 4, "bgra": 4}
 BAYER = {
-    "bayer_rggb": cv2.COLOR_BayerBG2GRAY,
-    "bayer_bggr": cv2.COLOR_BayerRG2GRAY,
-    "bayer_gbrg": cv2.COLOR_BayerGR2GRAY,
-    "bayer_grbg": cv2.COLOR_BayerGB2GRAY,
+    "bayer_rggb": (cv2.COLOR_BayerBG2GRAY, cv2.COLOR_BayerBG2BGR),
+    "bayer_bggr": (cv2.COLOR_BayerRG2GRAY, cv2.COLOR_BayerRG2BGR),
+    "bayer_gbrg": (cv2.COLOR_BayerGR2GRAY, cv2.COLOR_BayerGR2BGR),
+    "bayer_grbg": (cv2.COLOR_BayerGB2GRAY, cv2.COLOR_BayerGB2BGR),
+}
+TO_BGR = {  # by whether red comes first, and the number of channels
+    (False, 3): None,
+    (False, 4): cv2.COLOR_BGRA2BGR,
+    (True, 3): cv2.COLOR_RGB2BGR,
+    (True, 4): cv2.COLOR_RGBA2BGR,
 }
 LAYOUTS = {
     **{f"{name}C{n}": Layout(code, n) for name, code in NUMBERS.items() for n in (1, 2, 3, 4)},
@@ -43,34 +50,55 @@ LAYOUTS = {
 }
 
 
-def decode_image(message: Any, exposure: Exposure | None = None) -> np.ndarray:
+def decode_image(
+    message: Any, exposure: Exposure | None = None, colour: bool = False
+) -> np.ndarray:
     """Decode a sensor_msgs/Image, or raise FrameError. The result may share the message's memory.
 
-    Pass the same `exposure` with every frame of a stream.
+    Pass the same `exposure` with every frame of a stream. The result is 8-bit grey; with `colour`
+    it is 8-bit BGR, unless the camera is grey.
     """
     check_size(message.width, message.height)
-    encoding = message.encoding
+    encoding, data = message.encoding, np.frombuffer(message.data, np.uint8)
+    if data[:3].tobytes() == JPEG_START and read_header(data.tobytes(), "JPEG"):
+        # Some drivers pass a webcam's Motion JPEG on under the name of a raw encoding.
+        return decode_picture(data.tobytes(), _following(exposure, "jpeg"), colour)
     if encoding not in LAYOUTS:
         raise FrameError(
             f"unknown encoding {encoding[:40]!r}; send mono, rgb, bgr, Bayer, YUV or a type "
             "such as 16UC1"
         )
-    return _grey(_pixels(message, LAYOUTS[encoding]), encoding, _following(exposure, encoding))
+    exposure, layout = _following(exposure, encoding), LAYOUTS[encoding]
+    pixels = _pixels(message, data, layout)
+    if layout.luma is None:
+        return _picture(pixels, encoding, exposure, colour)
+    luma = pixels[..., layout.luma]
+    if colour and (chroma := find_chroma(pixels, data, encoding)) is not None:
+        return yuv_to_bgr(pixels, luma, chroma, encoding, exposure)
+    return exposure.luma(np.ascontiguousarray(luma))
 
 
-def decode_compressed(message: Any, exposure: Exposure | None = None) -> np.ndarray:
-    """Decode a sensor_msgs/CompressedImage, or raise FrameError."""
+def decode_compressed(
+    message: Any, exposure: Exposure | None = None, colour: bool = False
+) -> np.ndarray:
+    """Decode a sensor_msgs/CompressedImage as `decode_image` does an Image."""
     data = bytes(message.data)
     encoding, _, codec = message.format.partition(";")
     depth, rgb = "compressedDepth" in codec, "compressed rgb" in codec
     try:
-        pixels = _unpack_depth(data, encoding) if depth else unpack(data, colour=rgb)
+        pixels = _unpack_depth(data, encoding) if depth else unpack(data, colour or rgb)
     except FrameError as error:
         raise FrameError(f"{error} (format {message.format[:60]!r})") from None
-    exposure = _following(exposure, message.format)
-    if encoding.startswith("bayer") and encoding in LAYOUTS and pixels.ndim == 2:
-        return _grey(pixels, encoding, exposure)
-    return to_grey(pixels, exposure, rgb)
+    mosaic = encoding.startswith("bayer") and encoding in LAYOUTS and pixels.ndim == 2
+    stored = encoding if mosaic else "rgb" if rgb else "bgr"
+    return _picture(pixels, stored, _following(exposure, message.format), colour)
+
+
+def decode_picture(
+    data: bytes, exposure: Exposure | None = None, colour: bool = False
+) -> np.ndarray:
+    """Decode the bytes of a picture file as `decode_image` does an Image."""
+    return _picture(unpack(data, colour), "bgr", exposure or Exposure(), colour)
 
 
 def _following(exposure: Exposure | None, encoding: str) -> Exposure:
@@ -79,12 +107,11 @@ def _following(exposure: Exposure | None, encoding: str) -> Exposure:
     return exposure
 
 
-def _pixels(message: Any, layout: Layout) -> np.ndarray:
+def _pixels(message: Any, data: np.ndarray, layout: Layout) -> np.ndarray:
     """View a message's bytes as rows by columns by channels, whatever pads the rows."""
     number = np.dtype((">" if message.is_bigendian else "<") + layout.number)
     width, height, step = message.width, message.height, message.step
     pixel = number.itemsize * layout.channels
-    data = np.frombuffer(message.data, np.uint8)
     if message.encoding.startswith("nv") and step > width and step * height == len(data):
         # Some drivers give step as size / height, which counts the chroma rows in.
         step = step // 3 if message.encoding == "nv24" else step * 2 // 3
@@ -101,15 +128,16 @@ def _pixels(message: Any, layout: Layout) -> np.ndarray:
     return pixels if pixels.flags.aligned else pixels.copy()
 
 
-def _grey(pixels: np.ndarray, encoding: str, exposure: Exposure) -> np.ndarray:
-    layout = LAYOUTS[encoding]
-    if layout.channels == 2:
-        pixels = pixels[..., layout.luma or 0]
-    grey = to_grey(pixels, exposure, rgb=encoding.startswith("rgb"))
-    if layout.luma is not None:
-        return exposure.luma(np.ascontiguousarray(grey))
+def _picture(pixels: np.ndarray, encoding: str, exposure: Exposure, colour: bool) -> np.ndarray:
+    """Return 8-bit grey, or with `colour` 8-bit BGR if the pixels have colour."""
+    rgb, channels = encoding.startswith("rgb"), np.atleast_3d(pixels).shape[2]
+    if colour and channels > 2:
+        pixels = pixels if pixels.dtype == np.uint8 else exposure.narrow(pixels)
+        conversion = TO_BGR[rgb, channels]
+        return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
+    grey = to_grey(pixels[..., 0] if channels == 2 else pixels, exposure, rgb)
     if encoding.startswith("bayer"):
-        return cv2.cvtColor(grey, BAYER[encoding.rstrip("168")])
+        return cv2.cvtColor(grey, BAYER[encoding.rstrip("168")][colour])
     return grey
 
 

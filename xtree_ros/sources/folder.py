@@ -10,10 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from xtree_ros.sources.codecs import unpack
+from xtree_ros.sources.decode import decode_picture
 from xtree_ros.sources.recording import DEFAULT_FPS, Frame, Recording, SourceError
 from xtree_ros.vision.exposure import Exposure
-from xtree_ros.vision.grey import to_grey
 
 PICTURE_SUFFIXES = (
     *(".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp"),
@@ -55,8 +54,7 @@ class Folder(Recording):
         exposure = Exposure()
 
         def read(file: Path) -> np.ndarray:
-            pixels = unpack(file.read_bytes(), colour)
-            return pixels if colour and pixels.dtype == np.uint8 else to_grey(pixels, exposure)
+            return decode_picture(file.read_bytes(), exposure, colour or self.colour)
 
         for stamp_ns, file in self._timed:
             yield Frame.decoded(stamp_ns, partial(read, file), f"{file.name}: ")

@@ -41,6 +41,7 @@ class Recording(ABC):
     length: int | None  # the number of frames that it claims to hold
     fps: float
     topic: str | None = None
+    colour = False
 
     @abstractmethod
     def frames(self, colour: bool = False) -> Generator[Frame, None, None]:

@@ -41,7 +41,7 @@ class Video(Recording):
                 failures = 0
                 own = round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e6)
                 stamp_ns = own if self._own_clock and own > stamp_ns else stamp_ns + self._stamp(1)
-                if colour:
+                if colour or self.colour:
                     yield Frame(stamp_ns, pixels)
                 else:
                     yield Frame.decoded(stamp_ns, partial(to_grey, pixels))

@@ -17,7 +17,7 @@ HOLD_FRAMES = 300  # a gain rises only after this many frames in a row had room 
 SAMPLES = 4096  # about this many pixels are looked at
 NARROW_BAND = 0.3  # readings that differ by less than this share of their size sit on an offset
 NOISE_SPAN = 10  # a frame that spans no more deviations of its own noise shows nothing
-NOISE_LEVELS = 2  # the most grey levels that such noise may become
+NOISE_GREY_VALUES = 2  # the most grey values that such noise may become
 
 
 class Exposure:
@@ -45,12 +45,16 @@ class Exposure:
             counts, gain, counts, 0, round_down - self._black * gain, dtype=cv2.CV_8U
         )
 
-    def luma(self, y: np.ndarray) -> np.ndarray:
-        """Stretch YUV's 16 to 235 over 0 to 255, until the stream shows that it uses them all."""
+    def is_full_range(self, y: np.ndarray) -> bool:
+        """Say whether this frame's luma, or an earlier one's, lies well outside 16 to 235."""
         if not self._full_range:
             low, high = _extremes(_sample(y).astype(np.int32))
             self._full_range = low < 12 or high > 243
-        if self._full_range:
+        return self._full_range
+
+    def luma(self, y: np.ndarray) -> np.ndarray:
+        """Stretch YUV's 16 to 235 over 0 to 255, until the stream shows that it uses them all."""
+        if self.is_full_range(y):
             return y
         return cv2.addWeighted(y, 255 / 219, y, 0, -16 * 255 / 219)
 
@@ -68,7 +72,7 @@ class Exposure:
         if span > NOISE_SPAN * noise or span > 0.9 * 2**depth:
             on_offset = low < 0 or (span < NARROW_BAND * high and depth > 10)
             self._bits.append(_bits(span) if on_offset else depth)
-        bits = max(self._bits, default=max(depth, _bits(256 * noise / NOISE_LEVELS)))
+        bits = max(self._bits, default=max(depth, _bits(256 * noise / NOISE_GREY_VALUES)))
         if low >= 0 and high < 2**bits:
             self._black = 0.0
         elif low < self._black or high >= self._black + 2**bits:
@@ -90,7 +94,7 @@ def _counts(pixels: np.ndarray) -> np.ndarray:
 
 
 def _counts_per_unit(sample: np.ndarray) -> int:
-    """Tell 8-bit levels stored as 0 to 1, and whole counts, from metres (to become millimetres)."""
+    """Tell grey values stored as 0 to 1, and whole counts, from metres (to become millimetres)."""
     sample = sample[np.isfinite(sample)]
     largest = np.abs(sample).max(initial=0)
     unit = 255 if largest <= 1 else 1 if largest > 32 else 1000
