@@ -18,7 +18,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.common import data_parser, heading, read_frames, row
 from xtree_ros import ConceptEncoder
-from xtree_ros.vision.layers.vocabulary import Vocabulary
+from xtree_ros.vision.layers.vocabulary import PatchVocabulary
 from xtree_ros.vision.places.sequence import sequence_scores
 from xtree_ros.vision.routes import follow_route
 
@@ -80,7 +80,7 @@ class KMeansEncoder(ConceptEncoder):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         learner: Any = OnlineKMeans(self.settings.max_concepts, self.settings.seed)
-        self._vocabulary = Vocabulary(learner)
+        self.patches.learner, self.patches._vocabulary = learner, PatchVocabulary(learner)
 
 
 def encoded(make: Callable[..., ConceptEncoder]) -> Method:

@@ -12,7 +12,7 @@ from scenes import noisy, walk
 from xtree_ros import ConceptEncoder, FrameError, Scent, XTree
 from xtree_ros.vision import encoder as encoder_module
 from xtree_ros.vision.layers import patches
-from xtree_ros.vision.layers.vocabulary import Vocabulary, XTreeVocabulary
+from xtree_ros.vision.layers.vocabulary import PatchVocabulary, XTreeVocabulary
 
 TILES = {"width": 0, "stride": 3, "levels": 1}
 
@@ -80,7 +80,7 @@ def test_scales_follow_one_another(width):
 
 
 def test_the_table_follows_scent():
-    vocabulary = Vocabulary(Scent(max_concepts=20))
+    vocabulary = PatchVocabulary(Scent(max_concepts=20))
     for frame in walk(8, size=(45, 60)):
         codes = patches.encode([frame], 1, True)
         vocabulary.learn(codes, np.arange(len(codes)))

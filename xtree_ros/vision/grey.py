@@ -33,6 +33,14 @@ def to_grey(frame: ArrayLike, exposure: Exposure | None = None, rgb: bool = Fals
     8-bit grey is returned as it is. Wider numbers are scaled by `exposure`: pass the same one
     with every frame of a stream to hold their brightness steady.
     """
+    pixels = to_bytes(frame, exposure)
+    if pixels.ndim == 2:
+        return pixels
+    return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY if rgb else cv2.COLOR_BGR2GRAY)
+
+
+def to_bytes(frame: ArrayLike, exposure: Exposure | None = None) -> np.ndarray:
+    """Check a frame, and return it as uint8: 2-D if it is grey, or else with 3 or 4 channels."""
     try:
         pixels = np.asarray(frame)
     except ValueError as error:
@@ -47,8 +55,4 @@ def to_grey(frame: ArrayLike, exposure: Exposure | None = None, rgb: bool = Fals
     check_size(pixels.shape[1], pixels.shape[0])
     if pixels.shape[2:] == (1,):
         pixels = pixels[..., 0]
-    if pixels.dtype != np.uint8:
-        pixels = (exposure or Exposure()).narrow(pixels)
-    if pixels.ndim == 2:
-        return pixels
-    return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY if rgb else cv2.COLOR_BGR2GRAY)
+    return pixels if pixels.dtype == np.uint8 else (exposure or Exposure()).narrow(pixels)

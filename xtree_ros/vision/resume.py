@@ -22,6 +22,15 @@ def resume(path: FilePath | None, given: Mapping[str, Any], otherwise: str) -> C
     saved = asdict(encoder.settings)
     changes = {name: value for name, value in given.items() if value != saved[name]}
     clashes = [f"{n}={saved[n]}, not {changes[n]}" for n in changes if SPECS[n].fixed]
+    layers = {
+        "max_concepts": encoder.patches,
+        "max_colours": encoder.colours,
+        "max_scenes": encoder.scenes,
+    }
+    for name, layer in layers.items():
+        used = len(layer.serials())
+        if name in changes and SPECS[name].check(name, changes[name]) < used:
+            clashes.append(f"{name}={saved[name]} and uses {used}, so not {changes[name]}")
     if clashes:
         raise ValueError(
             f"{path} was learned with {'; '.join(clashes)}. Leave the setting out to go on with "

@@ -16,6 +16,10 @@ PRESETS: dict[str, dict[str, Any]] = {
         "stride": 3,
         "levels": 1,
         "normalise": False,
+        "normalise_light": False,
+        "max_colours": 0,
+        "max_scenes": 0,
+        "settle_frames": 0,
         "learn_patches": 10_000,
         "min_change": 0.0,
         "lifetime": 1000,
@@ -68,9 +72,9 @@ class Settings:
     learner: str = _setting(
         "xtree", "What forms the concepts.", choices=("xtree", "scent"), fixed=True
     )
-    max_concepts: int = _setting(
-        128, "The budget of concepts: a vector's length.", 1, 4096, fixed=True
-    )
+    max_concepts: int = _setting(128, "The budget of concepts: a vector's length.", 1, 4096)
+    max_colours: int = _setting(32, "The budget of colour concepts; 0 turns colour off.", 0, 64)
+    max_scenes: int = _setting(32, "The budget of scenes; 0 turns them off.", 0, 256)
     width: int = _setting(
         80, "Working width in pixels; 0 is the camera's own.", 0, 8192, fixed=True
     )
@@ -79,27 +83,27 @@ class Settings:
     normalise: bool = _setting(
         True, "Take each patch's own brightness and contrast off.", fixed=True
     )
+    normalise_light: bool = _setting(
+        True, "With normalise: judge each patch against the whole frame's contrast.", fixed=True
+    )
     grid_rows: int = _setting(6, "Rows of cells in the concept grid.", 1, 32)
     grid_columns: int = _setting(8, "Columns of cells in the concept grid.", 1, 32)
     learn_patches: int = _setting(2000, "Patches learned per frame; 0 is all.", 0, 100_000_000)
     min_change: float = _setting(
-        2.5, "Grey levels by which the view must change to be learned; 0 learns all.", 0.0, 255.0
+        2.5, "Grey values by which the view must change to be learned; 0 learns all.", 0.0, 255.0
     )
-    lifetime: int = _setting(
-        4000, "X-tree: observations that a member lasts (L).", 1, 1_000_000, fixed=True
+    settle_frames: int = _setting(
+        150, "Learned frames after which the concepts hold still; 0 is never.", 0, 1_000_000
     )
-    max_members: int = _setting(
-        70, "X-tree: members above which a leaf splits (M).", 1, 100_000, fixed=True
-    )
-    split_candidates: int = _setting(
-        1, "X-tree: cuts tried per dimension (N).", 1, 1001, fixed=True
-    )
+    lifetime: int = _setting(4000, "X-tree: observations that a member lasts (L).", 1, 1_000_000)
+    max_members: int = _setting(70, "X-tree: members above which a leaf splits (M).", 1, 100_000)
+    split_candidates: int = _setting(1, "X-tree: cuts tried per dimension (N).", 1, 1001)
     min_size: float = _setting(
-        0.5, "X-tree: narrowest side to cut (epsilon); pixels span 0 to 1.", 0.0, 1.0, fixed=True
+        0.5, "X-tree: narrowest side to cut (epsilon); pixels span 0 to 1.", 0.0, 1.0
     )
     seed: int = _setting(0, "Seeds the order of patches and the learner.", 0, 2**31 - 1)
     history: int = _setting(10, "Views that one place answer uses, its own included.", 1, 100)
-    max_keyframes: int = _setting(2000, "The place memory's budget; 0 turns it off.", 0, 50_000)
+    max_keyframes: int = _setting(6000, "The place memory's budget; 0 turns it off.", 0, 50_000)
     recent_seconds: float = _setting(
         5.0, "A place answer is never a frame younger than this.", 0.0, 3600.0
     )

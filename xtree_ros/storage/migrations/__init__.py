@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from xtree_ros.storage.migrations import layers
 from xtree_ros.storage.state import State, require
 
 VERSION = 2
 # For each older format, what changes a state of that format, in place, into one of the next.
-STEPS: dict[int, tuple[Callable[[State], None], ...]] = {1: ()}
+STEPS: dict[int, tuple[Callable[[State], None], ...]] = {
+    1: (
+        layers.patches_become_a_layer,  # last, since it moves the learner
+    ),
+}
 
 
 def migrate(state: State, version: int) -> State:

@@ -3,42 +3,52 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from dataclasses import dataclass
+from functools import cached_property
 
-import cv2
 import numpy as np
 
+from xtree_ros.vision.layers.pooling import Labels
 from xtree_ros.vision.layers.sketch import Sketch
 from xtree_ros.vision.settings import Settings
-
-Layouts = tuple[tuple[int, ...], ...]  # rows and columns of patches at each image scale
 
 
 @dataclass(eq=False, repr=False)
 class Concepts:
-    """One frame in terms of concepts. Places of concepts that do not exist hold 0."""
+    """One frame in terms of concepts. The index of a concept that does not exist holds 0.
 
-    frame: np.ndarray  # the frame in grey; a grey array that was passed in is not copied
-    image: np.ndarray  # a copy of it at the working size
+    Attributes:
+        frame: The frame in grey. A grey array that was passed in is not copied.
+        bgr: The frame in colour, not copied either; None for a grey camera.
+        image: A copy of the grey frame at the working size.
+        chroma: A small image of log-chroma, rows by columns by 2 (red against blue, and green
+            against purple), with white balance and exposure taken off; None for a grey camera.
+        sketch: The frame reduced to a few cells, to tell a change of view from noise.
+        learned: Whether the frame showed something new, and was passed to the learners.
+        scene: The id of the frame's scene, below `max_scenes`; -1 while there is none.
+    """
+
+    frame: np.ndarray
+    bgr: np.ndarray | None
+    image: np.ndarray
+    chroma: np.ndarray | None
     sketch: Sketch
-    learned: bool  # whether the vocabulary learned from this frame
+    learned: bool
+    scene: int
     _settings: Settings
-    _layouts: Layouts
-    _labels: np.ndarray  # of every scale, one after the other
+    _patches: Labels
+    _colours: Labels
     _similarity: Callable[[], np.ndarray]
-    vector: np.ndarray = field(init=False)  # the share of the patches nearest to each concept
 
-    def __post_init__(self) -> None:
-        size = self._settings.max_concepts
-        counts = cv2.calcHist([self._labels.view(np.uint16)[None]], [0], None, [size], [0, size])
-        self.vector = counts.ravel() / np.float32(len(self._labels))
+    @property
+    def vector(self) -> np.ndarray:
+        """The share of the patches that is nearest to each concept."""
+        return self._patches.vector
 
     @property
     def labels(self) -> np.ndarray:
         """The nearest concept for each patch of the finest scale; -1 while there is none."""
-        rows, columns = self._layouts[0]
-        return self._labels[: rows * columns].reshape(rows, columns)
+        return self._patches.finest
 
     @cached_property
     def similarity(self) -> np.ndarray:
@@ -55,23 +65,14 @@ class Concepts:
 
     def shares(self, rows: int, columns: int) -> np.ndarray:
         """Return what `grid` holds, for any number of rows and columns."""
-        places = len(self.vector) + 1  # the first counts "no concept"
-        offsets, weights = _cells(self._layouts, rows, columns, places)
-        counts = np.bincount(offsets + self._labels, minlength=rows * columns * places)
-        shares = counts.reshape(rows, columns, places)[..., 1:].astype(np.float32)
-        shares *= weights
-        return shares
+        return self._patches.shares(rows, columns)
 
+    @property
+    def colour(self) -> np.ndarray:
+        """The share of the frame that has each colour concept; zeros for a grey camera."""
+        return self._colours.vector
 
-@lru_cache(maxsize=4)
-def _cells(layouts: Layouts, rows: int, columns: int, places: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return where each patch's cell counts its concept 0, and one over each cell's size."""
-
-    def bins(patches: int, cells: int) -> np.ndarray:
-        return (2 * np.arange(patches) + 1) * cells // (2 * patches)
-
-    cells = np.concatenate(
-        [(bins(h, rows)[:, None] * columns + bins(w, columns)).ravel() for h, w in layouts]
-    )
-    sizes = np.bincount(cells, minlength=rows * columns).clip(1).reshape(rows, columns, 1)
-    return (cells * places + 1).astype(np.int32), (1 / sizes).astype(np.float32)
+    @cached_property
+    def colour_grid(self) -> np.ndarray:
+        """The same within each cell of `grid`: rows by columns by colour concepts."""
+        return self._colours.shares(self._settings.grid_rows, self._settings.grid_columns)

@@ -1,4 +1,4 @@
-"""3x3 patches at four levels a pixel, each packed into one integer, its code.
+"""3x3 patches at four grades a pixel, each packed into one integer, its code.
 
 Pixel i of a patch, counted row by row, is bits 2i and 2i + 1 of the code.
 """
@@ -7,17 +7,46 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
 N_CODES = 4**9
 LEVELS = (np.arange(4) + 0.5) / 4  # what a learner sees: the middle of each quarter of 0 to 1
-NOISE = 3  # grey levels added to a patch's contrast, so that noise is not stretched into edges
+NOISE = 3  # grey values added to a patch's contrast, so that noise is not stretched into edges
+NOISE_SHARE = 0.06  # the same, as a share of the whole image's contrast
+TIE_SHARE = 0.015
+LEAST_CONTRAST = 8  # grey values; what a flatter image shows is mostly noise
+FINE = 4  # steps to a grey value in a 16-bit image
 BAND = 36_000  # patches coded at a time
 
 THIRDS = LEVELS[(np.arange(64)[:, None] >> [0, 2, 4]) & 3]  # six bits -> a row of three pixels
+
+
+class Margins(NamedTuple):
+    """The differences within a patch that are too small to count, in the image's own units."""
+
+    noise: float = NOISE  # added to the patch's contrast
+    tie: float = 0.0  # a pixel that is no further below the patch's mean counts as above it
+
+    @classmethod
+    def relative_to(cls, image: np.ndarray) -> Margins:
+        """Return margins that grow with an image's contrast, so that the light changes no code."""
+        least = LEAST_CONTRAST * (1 if image.dtype == np.uint8 else FINE)
+        sample = image[:: 1 + len(image) // 120]
+        contrast = max(least, cv2.meanStdDev(sample)[1].item())
+        return cls(NOISE_SHARE * contrast, TIE_SHARE * contrast)
+
+
+ABSOLUTE = Margins()
+
+
+def finely_scaled(grey: np.ndarray, width: int) -> np.ndarray:
+    """Resize to a width, in quarters of a grey value: in dim light, rounding would be noise."""
+    height = _height(grey, width)
+    fine = np.multiply(halved_towards(grey, 2 * width, 2 * height), FINE, dtype=np.uint16)
+    return _resized(fine, width, height)
 
 
 def pyramid(grey: np.ndarray, width: int, levels: int) -> list[np.ndarray]:
@@ -30,7 +59,14 @@ def pyramid(grey: np.ndarray, width: int, levels: int) -> list[np.ndarray]:
 
 def scaled(grey: np.ndarray, width: int) -> np.ndarray:
     """Resize to a width. The shape is kept, unless that is over four times as high as wide."""
-    height = min(max(3, round(grey.shape[0] * width / grey.shape[1])), 4 * width)
+    return _resized(grey, width, _height(grey, width))
+
+
+def _height(image: np.ndarray, width: int) -> int:
+    return min(max(3, round(image.shape[0] * width / image.shape[1])), 4 * width)
+
+
+def _resized(grey: np.ndarray, width: int, height: int) -> np.ndarray:
     grey = halved_towards(grey, width, height)
     if grey.shape == (height, width):
         return grey
@@ -43,10 +79,12 @@ def layout(shape: tuple[int, ...], stride: int) -> tuple[int, int]:
     return (shape[0] - 3) // stride + 1, (shape[1] - 3) // stride + 1
 
 
-def encode(images: Sequence[np.ndarray], stride: int, normalise: bool) -> np.ndarray:
+def encode(
+    images: Sequence[np.ndarray], stride: int, normalise: bool, margins: Margins = ABSOLUTE
+) -> np.ndarray:
     """Return the code of every patch: row by row, and one image after the other."""
     codes = [
-        _pack(_contrast_levels(pixels) if normalise else (pixels >> 6).astype(np.uint8))
+        _pack(_grades(pixels, margins) if normalise else (pixels >> 6).astype(np.uint8))
         for pixels in _bands(images, stride)
     ]
     return np.concatenate(codes, axis=None, dtype=np.intp)
@@ -108,17 +146,18 @@ def _pixels(image: np.ndarray, stride: int) -> np.ndarray:
     return pixels.reshape(9, -1)
 
 
-def _contrast_levels(pixels: np.ndarray) -> np.ndarray:
+def _grades(pixels: np.ndarray, margins: Margins) -> np.ndarray:
     """Grade pixels as far below, below, above or far above their patch's mean. Uses up `pixels`.
 
-    Far is over three quarters of the patch's mean deviation plus `NOISE`.
+    Far is over three quarters of the patch's mean deviation plus the margin for noise.
     """
     total = pixels.sum(axis=0, dtype=np.int16)
     pixels *= 9
     pixels -= total  # nine times the difference from the mean, which keeps it whole
-    above = (pixels >= 0).view(np.uint8)
+    above = (pixels >= -round(9 * margins.tie)).view(np.uint8)
     np.abs(pixels, out=pixels)
-    near = pixels <= (pixels.sum(axis=0, dtype=np.int16) + 81 * NOISE) // 12
+    apart = pixels.view(np.uint16)
+    near = apart <= (apart.sum(axis=0, dtype=np.uint16) + round(81 * margins.noise)) // 12
     levels = near.view(np.uint8)
     levels ^= above
     above += above

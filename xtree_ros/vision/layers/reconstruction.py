@@ -7,19 +7,21 @@ import numpy as np
 
 from xtree_ros.learners.base import Learner
 from xtree_ros.vision.layers import patches
+from xtree_ros.vision.layers.patch_layer import PatchLayer
 
 
-def reconstruct(image: np.ndarray, learner: Learner, normalised: bool) -> np.ndarray:
+def reconstruct(image: np.ndarray, layer: PatchLayer) -> np.ndarray:
     """Replace each 3x3 tile by the concepts, weighted by their similarity to it.
 
     That blend lies close to mid-grey, so the picture is stretched to the full range. Normalised
     concepts know nothing of brightness or contrast, so each tile gets its own back instead.
     """
     height, width = image.shape
+    learner, normalised = layer.learner, layer.settings.normalise
     if not learner.serials().any():
         return np.full_like(image, 128)
     whole = np.pad(image, [(0, -height % 3), (0, -width % 3)], mode="edge")
-    codes = patches.encode([whole], 3, normalised)
+    codes = patches.encode([whole], 3, normalised, layer.margins(image))
     distinct, which = np.unique(codes, return_inverse=True)
     parts = np.array_split(distinct, len(distinct) // 4096 + 1)
     blends = np.concatenate([_blend(learner, part) for part in parts]).astype(np.float32)

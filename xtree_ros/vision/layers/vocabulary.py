@@ -7,6 +7,7 @@ methods fill the table as codes turn up, and entries go when learning may have c
 from __future__ import annotations
 
 import copy
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
 
@@ -21,17 +22,17 @@ UNKNOWN = -2
 CHUNK = 1024  # codes compared with all the concepts at a time
 
 
-class Vocabulary:
-    """Learns and labels patch codes with any learner."""
+class Vocabulary(ABC):
+    """Learns and labels codes, which are the numbers below `n_codes`, with any learner."""
 
-    def __init__(self, learner: Learner) -> None:
+    def __init__(self, learner: Learner, n_codes: int) -> None:
         self.learner = learner
-        self._labels = np.full(patches.N_CODES, UNKNOWN, np.int16)
+        self._labels = np.full(n_codes, UNKNOWN, np.int16)
         self._revision = learner.revision
 
     def learn(self, codes: np.ndarray, order: np.ndarray) -> None:
         """Learn the codes at some positions, in that order."""
-        self.learner.partial_fit(patches.decode(codes.take(order)))
+        self.learner.partial_fit(self._rows(codes.take(order)))
 
     def label(self, codes: np.ndarray) -> np.ndarray:
         """Return each code's nearest concept."""
@@ -44,12 +45,19 @@ class Vocabulary:
             labels[unknown] = self._labels.take(codes.take(unknown))
         return labels
 
-    def mean_similarity(self, codes: np.ndarray) -> Callable[[], np.ndarray]:
-        """Return a function for the codes' mean similarity to the concepts as they are now."""
-        return partial(_mean_similarity, copy.deepcopy(self.learner), codes)
+    def are_codes(self, numbers: np.ndarray) -> bool:
+        return bool(((numbers >= 0) & (numbers < len(self._labels))).all())
+
+    @abstractmethod
+    def misfit(self, codes: np.ndarray) -> float:
+        """Return how far the codes lie from their concepts on average, from 0 to 1."""
+
+    @abstractmethod
+    def _rows(self, codes: np.ndarray) -> np.ndarray:
+        """Return the codes as the learner sees them."""
 
     def _nearest(self, codes: np.ndarray) -> np.ndarray:
-        return self.learner.predict(patches.decode(codes))
+        return self.learner.predict(self._rows(codes))
 
     def _catch_up(self) -> None:
         if self._revision != self.learner.revision:
@@ -60,7 +68,24 @@ class Vocabulary:
         self._labels.fill(UNKNOWN)
 
 
-class XTreeVocabulary(Vocabulary):
+class PatchVocabulary(Vocabulary):
+    """The table for patch codes."""
+
+    def __init__(self, learner: Learner) -> None:
+        super().__init__(learner, patches.N_CODES)
+
+    def mean_similarity(self, codes: np.ndarray) -> Callable[[], np.ndarray]:
+        """Return a function for the codes' mean similarity to the concepts as they are now."""
+        return partial(_mean_similarity, copy.deepcopy(self.learner), codes)
+
+    def misfit(self, codes: np.ndarray) -> float:
+        return float(1 - self.learner.transform(self._rows(codes)).max(axis=1, initial=0).mean())
+
+    def _rows(self, codes: np.ndarray) -> np.ndarray:
+        return patches.decode(codes)
+
+
+class XTreeVocabulary(PatchVocabulary):
     """The same answers, sooner, from three things that hold for an X-tree.
 
     A code's leaf is always at or below its last known one. A box that tightens can lose patches
@@ -91,12 +116,20 @@ class XTreeVocabulary(Vocabulary):
     def _nearest(self, codes: np.ndarray) -> np.ndarray:
         nearest = np.full(len(codes), -1)
         for start in range(0, len(codes) if self.learner.n_concepts else 0, CHUNK):
-            thirds = patches.thirds(codes[start : start + CHUNK])
-            top, middle, bottom = (
-                m.take(t, axis=0) for m, t in zip(self._matches, thirds, strict=True)
-            )
-            nearest[start : start + CHUNK] = (top + middle + bottom).argmax(axis=1)
+            part = slice(start, start + CHUNK)
+            nearest[part] = self._pixels_inside(codes[part]).argmax(axis=1)
         return nearest
+
+    def misfit(self, codes: np.ndarray) -> float:
+        self._catch_up()
+        return 1 - int(self._pixels_inside(codes).max(axis=1, initial=0).sum()) / (9 * len(codes))
+
+    def _pixels_inside(self, codes: np.ndarray) -> np.ndarray:
+        """Count each code's pixels that lie in each concept's box."""
+        top, middle, bottom = (
+            m.take(t, axis=0) for m, t in zip(self._matches, patches.thirds(codes), strict=True)
+        )
+        return top + middle + bottom
 
     def _forget(self) -> None:
         before, self._matches = self._matches, self._row_matches()

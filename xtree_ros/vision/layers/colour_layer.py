@@ -1,0 +1,80 @@
+"""The colour layer: a small image of log-chroma, in front of a second X-tree."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from xtree_ros.learners.xtree.tree import XTree
+from xtree_ros.vision.layers import patches
+from xtree_ros.vision.layers.code_layer import CodeLayer
+from xtree_ros.vision.layers.pooling import Labels
+from xtree_ros.vision.layers.vocabulary import Vocabulary
+from xtree_ros.vision.settings import Settings
+
+ROWS, COLUMNS = 30, 40
+SHADOW = 0.1  # of a channel's mean, added to it so that the noise of dark pixels is no colour
+# From the logarithms of blue, green and red to red against blue, and green against purple.
+OPPONENTS = np.array([[-1, 0, 1] / np.sqrt(2), [-1, 2, -1] / np.sqrt(6)], np.float32)
+BINS = 8  # along each axis; a code is one pair of bins
+GREY = 4  # the bin in the middle of which grey lies
+STEP = 0.15  # of log-chroma from one bin to the next
+POINTS = np.stack(np.divmod(np.arange(BINS**2), BINS), axis=1) + 0.5  # code -> the learner's row
+PER_FRAME = 200  # pixels learned
+
+
+def log_chroma(bgr: np.ndarray) -> np.ndarray | None:
+    """Return a frame's colours, small, or None if its three channels are the same.
+
+    Exposure and white balance multiply each channel by a number, so dividing each channel by its
+    own mean takes them off.
+    """
+    small = patches.halved(patches.halved(cv2.resize(bgr, (4 * COLUMNS, 4 * ROWS))))
+    if not cv2.norm(small[..., 1:], small[..., :2], cv2.NORM_INF):
+        return None
+    gains = 1 / np.maximum(cv2.mean(small)[:3], 1)
+    balanced = cv2.transform(small.astype(np.float32), np.c_[np.diag(gains), [SHADOW] * 3])
+    return cv2.transform(np.log(balanced), OPPONENTS)
+
+
+class ColourLayer(CodeLayer):
+    """Learns and labels the colours that `concepts.colour` counts."""
+
+    def __init__(self, settings: Settings) -> None:
+        tree = XTree([0, 0], [BINS, BINS], 2000, 20, 1, min_size=2, seed=settings.seed)
+        super().__init__(settings, settings.max_colours, tree, PER_FRAME)
+
+    def label(self, chroma: np.ndarray | None, learn: bool) -> Labels:
+        """Give each pixel its nearest concept, after learning from the pixels if asked to."""
+        if chroma is None or not self.size:
+            return Labels.none(self.size)
+        bins = (chroma.reshape(-1, 2) / STEP + (GREY + 0.5)).clip(0, BINS - 1).astype(np.intp)
+        return self._label(bins[:, 0] * BINS + bins[:, 1], (chroma.shape[:2],), learn)
+
+    def prototypes(self) -> np.ndarray:
+        """Return each concept's log-chroma."""
+        return (self.learner.prototypes() - (GREY + 0.5)) * STEP
+
+    def _new_vocabulary(self) -> Vocabulary:
+        return ColourVocabulary(self.learner, len(POINTS))
+
+
+class ColourVocabulary(Vocabulary):
+    """Gives a colour that lies in no box to the nearest box, as two axes make for many ties."""
+
+    learner: XTree
+
+    def misfit(self, codes: np.ndarray) -> float:
+        return float(self._distances(codes).min(axis=1, initial=BINS).mean() / BINS)
+
+    def _rows(self, codes: np.ndarray) -> np.ndarray:
+        return POINTS.take(codes, axis=0)
+
+    def _nearest(self, codes: np.ndarray) -> np.ndarray:
+        if not self.learner.n_concepts:
+            return np.full(len(codes), -1)
+        return self._distances(codes).argmin(axis=1)
+
+    def _distances(self, codes: np.ndarray) -> np.ndarray:
+        rows = self._rows(codes)[:, None]
+        return np.linalg.norm(rows - rows.clip(*self.learner.concept_bounds()), axis=2)

@@ -1,0 +1,92 @@
+"""The first layer: 3x3 grey patches, in front of an X-tree or SCENT."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from xtree_ros.learners.base import Learner
+from xtree_ros.learners.scent.learner import Scent
+from xtree_ros.learners.xtree.tree import XTree
+from xtree_ros.storage.state import State
+from xtree_ros.vision.layers import patches
+from xtree_ros.vision.layers.code_layer import CodeLayer
+from xtree_ros.vision.layers.pooling import Labels, Layouts
+from xtree_ros.vision.layers.vocabulary import PatchVocabulary, XTreeVocabulary
+from xtree_ros.vision.settings import Settings
+
+
+class Coded(NamedTuple):
+    """A frame as patches."""
+
+    image: np.ndarray  # a copy of the frame at the working size
+    codes: np.ndarray
+    layouts: Layouts
+
+
+class PatchLayer(CodeLayer):
+    """Learns and labels the patches that `concepts.vector` counts."""
+
+    _vocabulary: PatchVocabulary
+
+    def __init__(self, settings: Settings) -> None:
+        learner = _new_learner(settings)
+        super().__init__(settings, settings.max_concepts, learner, settings.learn_patches)
+
+    def code(self, grey: np.ndarray) -> Coded:
+        """Scale a grey frame to the working size, and cut it into patches."""
+        s = self.settings
+        if self._in_any_light and 0 < s.width < grey.shape[1]:
+            images = patches.pyramid(patches.finely_scaled(grey, s.width), 0, s.levels)
+            image = cv2.convertScaleAbs(images[0], alpha=1 / patches.FINE)
+        else:
+            images = patches.pyramid(grey, s.width, s.levels)
+            image = images[0].copy()
+        codes = patches.encode(images, s.stride, s.normalise, self.margins(images[0]))
+        return Coded(image, codes, tuple(patches.layout(i.shape, s.stride) for i in images))
+
+    def label(self, coded: Coded, learn: bool) -> Labels:
+        """Give each patch its nearest concept, after learning from the patches if asked to."""
+        return self._label(coded.codes, coded.layouts, learn)
+
+    def label_image(self, grey: np.ndarray) -> np.ndarray:
+        """Label every overlapping patch of a grey image as it is, with no scaling or learning.
+
+        The result is int16, two rows and two columns smaller, and -1 while there is no concept.
+        """
+        codes = patches.encode([grey], 1, self.settings.normalise, self.margins(grey))
+        return self._vocabulary.label(codes).reshape(patches.layout(grey.shape, 1))
+
+    def mean_similarity(self, coded: Coded) -> Callable[[], np.ndarray]:
+        """Return a function for the patches' mean similarity to the concepts as they are now."""
+        return self._vocabulary.mean_similarity(coded.codes)
+
+    def margins(self, image: np.ndarray) -> patches.Margins:
+        """Return the differences that are too small to count in this image."""
+        return patches.Margins.relative_to(image) if self._in_any_light else patches.ABSOLUTE
+
+    def prototypes(self) -> np.ndarray:
+        """Return each concept as a 3x3 picture, from 0 (dark) to 1 (bright)."""
+        return self.learner.prototypes().reshape(-1, 3, 3).clip(0, 1)
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        self.learner.predict(patches.decode(np.array([0, patches.N_CODES - 1])))  # of patches?
+
+    @property
+    def _in_any_light(self) -> bool:
+        return self.settings.normalise and self.settings.normalise_light
+
+    def _new_vocabulary(self) -> PatchVocabulary:
+        learner = self.learner
+        return XTreeVocabulary(learner) if isinstance(learner, XTree) else PatchVocabulary(learner)
+
+
+def _new_learner(s: Settings) -> Learner:
+    if s.learner == "scent":
+        return Scent(seed=s.seed)
+    own = s.lifetime, s.max_members, s.split_candidates, s.min_size
+    return XTree(np.zeros(9), np.ones(9), *own, seed=s.seed)

@@ -1,0 +1,54 @@
+"""When a layer stops learning, and when it should start again."""
+
+from __future__ import annotations
+
+from xtree_ros.storage.state import State, require
+
+RECENT = 50  # about this many frames make up the recent misfit
+WORSE = 0.1  # by which it must pass the misfit at the end of learning
+
+
+class Settling:
+    """Counts the frames of a spell of learning, and follows the concepts' misfit after it."""
+
+    def __init__(self, frames: int) -> None:
+        self._frames = frames  # in a spell; 0 for one that never ends
+        self._learned = 0  # in this spell
+        self._spells = 0  # that have ended
+        self._misfit = self._accepted = 0.0  # recently, and the worst with which a spell ended
+
+    @property
+    def settled(self) -> bool:
+        return 0 < self._frames <= self._learned
+
+    @property
+    def has_settled(self) -> bool:
+        """Whether the concepts' meaning has ever been promised to hold."""
+        return self._spells > 0
+
+    @property
+    def fits_badly(self) -> bool:
+        """Whether recent frames fit much worse than those from which the concepts were learned."""
+        return self.settled and self._misfit > self._accepted + WORSE
+
+    def count(self, misfit: float) -> None:
+        """Count a frame, whose codes lie this far from their concepts, from 0 to 1."""
+        self._misfit += (misfit - self._misfit) / min(self._learned + 1, RECENT)
+        if not self.settled:
+            self._accepted = self._misfit
+            self._learned += 1
+            self._spells += self.settled
+
+    def unsettle(self) -> None:
+        """Begin another spell."""
+        self._learned = 0
+
+    def state(self) -> State:
+        counts = {"learned": self._learned, "spells": self._spells}
+        return State("settling", {**counts, "misfit": self._misfit, "accepted": self._accepted})
+
+    def restore(self, state: State) -> None:
+        self._learned, self._spells = state.count("learned"), state.count("spells")
+        self._spells = max(self._spells, int(self.settled))
+        self._misfit, self._accepted = state.values["misfit"], state.values["accepted"]
+        require(0 <= self._misfit <= 1 and 0 <= self._accepted <= 1, "a misfit is out of range")
