@@ -28,6 +28,12 @@
     # The budget of concepts: a vector's length. (1 to 4096)
     # max_concepts: 128
 
+    # The budget of colour concepts; 0 turns colour off. (0 to 64)
+    # max_colours: 32
+
+    # The budget of scenes; 0 turns them off. (0 to 256)
+    # max_scenes: 32
+
     # Working width in pixels; 0 is the camera's own. (0 to 8192)
     # width: 80
 
@@ -40,6 +46,9 @@
     # Take each patch's own brightness and contrast off. (true or false)
     # normalise: true
 
+    # With normalise: judge each patch against the whole frame's contrast. (true or false)
+    # normalise_light: true
+
     # Rows of cells in the concept grid. (1 to 32)
     # grid_rows: 6
 
@@ -49,16 +58,19 @@
     # Patches learned per frame; 0 is all. (0 to 100000000)
     # learn_patches: 2000
 
-    # Grey levels by which the view must change to be learned; 0 learns all. (0.0 to 255.0)
+    # Grey values by which the view must change to be learned; 0 learns all. (0.0 to 255.0)
     # min_change: 2.5
 
-    # X-tree: observations that a member lasts (L). (1 to 1000000)
+    # Learned frames after which the concepts hold still; 0 is never. (0 to 1000000)
+    # settle_frames: 150
+
+    # X-tree: observations that a member lasts (L). (1 to 1099511627776)
     # lifetime: 4000
 
-    # X-tree: members above which a leaf splits (M). (1 to 100000)
+    # X-tree: members above which a leaf splits (M). (1 to 1099511627776)
     # max_members: 70
 
-    # X-tree: cuts tried per dimension (N). (1 to 1001)
+    # X-tree: cuts tried per dimension (N). (1 to 10000)
     # split_candidates: 1
 
     # X-tree: narrowest side to cut (epsilon); pixels span 0 to 1. (0.0 to 1.0)
@@ -71,7 +83,7 @@
     # history: 10
 
     # The place memory's budget; 0 turns it off. (0 to 50000)
-    # max_keyframes: 2000
+    # max_keyframes: 6000
 
     # A place answer is never a frame younger than this. (0.0 to 3600.0)
     # recent_seconds: 5.0

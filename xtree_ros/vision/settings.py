@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from xtree_ros.learners.xtree.tree import RANGES
+
 PRESETS: dict[str, dict[str, Any]] = {
     "robot": {},
     "paper": {
@@ -95,9 +97,15 @@ class Settings:
     settle_frames: int = _setting(
         150, "Learned frames after which the concepts hold still; 0 is never.", 0, 1_000_000
     )
-    lifetime: int = _setting(4000, "X-tree: observations that a member lasts (L).", 1, 1_000_000)
-    max_members: int = _setting(70, "X-tree: members above which a leaf splits (M).", 1, 100_000)
-    split_candidates: int = _setting(1, "X-tree: cuts tried per dimension (N).", 1, 1001)
+    lifetime: int = _setting(
+        4000, "X-tree: observations that a member lasts (L).", *RANGES["lifetime"]
+    )
+    max_members: int = _setting(
+        70, "X-tree: members above which a leaf splits (M).", *RANGES["max_members"]
+    )
+    split_candidates: int = _setting(
+        1, "X-tree: cuts tried per dimension (N).", *RANGES["split_candidates"]
+    )
     min_size: float = _setting(
         0.5, "X-tree: narrowest side to cut (epsilon); pixels span 0 to 1.", 0.0, 1.0
     )

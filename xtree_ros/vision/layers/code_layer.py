@@ -54,7 +54,7 @@ class CodeLayer(Layer):
         return serials + RENEWAL * self._renewals[: len(serials)] * (serials > 0)
 
     def state(self) -> State:
-        arrays = {
+        arrays: dict[str, np.ndarray] = {
             "usage": self.usage.copy(),
             "renewals": self._renewals.copy(),
             "witnesses": self._witnesses,
@@ -73,7 +73,7 @@ class CodeLayer(Layer):
         self._settling.restore(state.part("settling"))
         saved = state.part("learner")
         self._restore_learner(saved, saved.values["max_concepts"])
-        used, budget = self.learner.n_concepts, saved.count("max_concepts")
+        used, budget = len(self.serials()), saved.count("max_concepts")
         require(used <= self.size, "a layer has more concepts than its budget")
         if self.size > len(usage):
             self._settling.unsettle()
@@ -109,7 +109,7 @@ class CodeLayer(Layer):
         self._settling.count(self._vocabulary.misfit(sample))
         if self._settling.fits_badly and len(self) < self.size:
             self._settling.unsettle()
-            self._allow_more(self.learner.state(), self.learner.n_concepts)
+            self._allow_more(self.learner.state(), len(self.serials()))
 
     def _teach(self, codes: np.ndarray) -> None:
         order = self._next_sample(len(codes), self._per_frame)

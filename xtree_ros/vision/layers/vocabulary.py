@@ -163,7 +163,7 @@ def _mean_matches(matches: np.ndarray, codes: np.ndarray) -> np.ndarray:
 
 def _mean_similarity(learner: Learner, codes: np.ndarray) -> np.ndarray:
     distinct, counts = np.unique(codes, return_counts=True)
-    total = np.zeros(learner.n_concepts)
+    total = np.zeros(len(learner.serials()))
     for start in range(0, len(distinct), CHUNK):
         part = slice(start, start + CHUNK)
         total += counts[part] @ learner.transform(patches.decode(distinct[part]))
