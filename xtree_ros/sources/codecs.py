@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
 
@@ -26,7 +27,7 @@ SIGNATURES = {
     "PNM": (b"P1", b"P2", b"P3", b"P4", b"P5", b"P6"),
 }
 # Not Image.open, whose own limit on the size would speak before ours.
-HEADERS = {
+HEADERS: dict[str, Callable[[BytesIO], Image.Image]] = {
     "JPEG": JpegImageFile,
     "PNG": PngImageFile,
     "WebP": WebPImageFile,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,6 +42,7 @@ class Recording(ABC):
     fps: float
     topic: str | None = None
     colour = False
+    warnings: Sequence[str] = ()
 
     @abstractmethod
     def frames(self, colour: bool = False) -> Generator[Frame, None, None]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-MAX_KINDS = 10
+MAX_KINDS = 50
 
 
 class WarnOnce:
