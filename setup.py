@@ -45,12 +45,16 @@ setup(
         *shared("config", "launch", "sim"),
     ],
     install_requires=[
+        "lz4",
+        "mcap>=1.1",
         "numpy>=1.21",
         "opencv-python-headless>=4.5",
-        "pillow",
+        "pillow>=9",
+        "pyarrow",
         "pyyaml",
         "rosbags>=0.11",
         "tqdm",
+        "zstandard",
     ],
     extras_require={
         "standalone": ros_wheels("7.1.6", "5.3.6"),

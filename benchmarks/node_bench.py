@@ -22,7 +22,7 @@ from std_msgs.msg import Float32, Float32MultiArray, Header
 
 from xtree_ros.ros.messages import image_message
 from xtree_ros.ros.runner import reuse_freed_memory
-from xtree_ros.share import DDS_PROFILE
+from xtree_ros.share import DDS_VARIABLES
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "test"))
 from harness import executable, private_ros_environment
@@ -67,7 +67,9 @@ class Bench:
         self.node.create_subscription(DiagnosticArray, "/diagnostics", self._on_report, 10)
         flags = [part for name, value in parameters.items() for part in ("-p", f"{name}:={value}")]
         flags += ["--log-level", "error"]
-        environment = {name: value for name, value in os.environ.items() if name != DDS_PROFILE}
+        environment = {
+            name: value for name, value in os.environ.items() if name not in DDS_VARIABLES
+        }
         self.started = time.perf_counter()
         self.processes = [
             psutil.Popen(

@@ -4,8 +4,11 @@
 # from the saved model, or else from the preset. Most cannot change once a model has been saved.
 /**:
   ros__parameters:
-    # Learn concepts and remember places; false freezes the model. (true or false)
+    # Learn concepts; false freezes the vocabulary. (true or false)
     learn: true
+
+    # Add places to the map; follows learn unless it is given. (true or false)
+    # remember: true
 
     # The model file; empty is one under ROS_HOME for this node. (a path)
     # model_path: ""
@@ -18,6 +21,9 @@
 
     # How the frames arrive. (raw, compressed, compressedDepth)
     # image_transport: "raw"
+
+    # Start at once; false waits for a lifecycle manager. (true or false)
+    # autostart: true
 
     # Defaults for the other settings. (robot, paper)
     # preset: "robot"

@@ -14,7 +14,7 @@ YAML_HEAD = """\
 # Every parameter of xtree_node, with its default. docs/node.md says more.
 #
 # To change one, copy this file and take the "# " off its line. A setting that is left out comes
-# from the saved model, or else from the preset. Most cannot change once a model has been saved.
+# from the saved model, or else from the preset. A few cannot change once a model has been saved.
 /**:
   ros__parameters:
 """
@@ -31,7 +31,7 @@ def values(spec: Spec) -> str:
     if spec.type is bool:
         return "true or false"
     if spec.type is str:
-        return ", ".join(spec.choices) or "a path"
+        return ", ".join(spec.choices) or "text"
     return f"{spec.low} to {spec.high}"
 
 

@@ -3,11 +3,21 @@
 import os
 from contextlib import ExitStack
 from functools import partial
+from importlib.util import find_spec
 
 import pytest
 from harness import Probe, Process, executable, private_ros_environment
 
 os.environ.update(private_ros_environment(), ROS_PYTHON_CHECK_FIELDS="1")
+
+# A skip at the top of a test file would end the whole run under ROS's own pytest plugin.
+NEED_ROS = ["test_node*.py", "test_camera_node.py", "test_rviz.py"]
+collect_ignore_glob = [] if find_spec("rclpy") else NEED_ROS
+
+
+def pytest_terminal_summary(terminalreporter):
+    if collect_ignore_glob:
+        terminalreporter.write_line(f"Left out, as ROS 2 is not installed: {', '.join(NEED_ROS)}")
 
 
 @pytest.fixture(autouse=True)

@@ -4,12 +4,8 @@ import json
 import os
 
 import numpy as np
-import pytest
-from harness import wait_for
-
-pytest.importorskip("rclpy", reason="needs ROS 2: source it, or install [standalone]")
-
 from diagnostic_msgs.msg import DiagnosticArray
+from harness import wait_for
 from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.parameter import Parameter, parameter_value_to_python
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -23,6 +19,7 @@ from xtree_ros.ros.outputs import TOPICS
 BEST_EFFORT = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 LATCHED = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 PERIOD_NS = 100_000_000
+ON_REVISITS = ("place", "pose", "place_name")
 
 
 class Rig:
@@ -41,7 +38,8 @@ class Rig:
         self._reports = probe.subscribe(DiagnosticArray, "/diagnostics", wait=False)
         self._editions = probe.subscribe(String, f"{self.name}/vocabulary", LATCHED, wait=False)
         self.process = start("xtree_node", *ros_args, namespace=self.namespace, **options)
-        self.wait(lambda: self._editions, "the vocabulary")  # the last subscription is matched
+        if options.get("autostart", True):
+            self.wait(lambda: self._editions, "the vocabulary")  # the last subscription is matched
         if camera:
             self.camera = probe.publisher(Image, self.topic)
 
@@ -62,7 +60,7 @@ class Rig:
     def answer(self, frame):
         """Send a grey frame or a message, and return its vector."""
         message = self.message(frame) if isinstance(frame, np.ndarray) else frame
-        lists = [self.heard[name] for name in TOPICS if name != "place"]
+        lists = [self.heard[name] for name in TOPICS if name not in ON_REVISITS]
         before = [len(heard) for heard in lists]
         self.camera.publish(message)
         self.wait(lambda: all(map(lambda h, n: len(h) > n, lists, before)), "an answer")

@@ -1,5 +1,7 @@
 """Keeping a model, with no ROS. test_node_model.py has the rest, on the real node."""
 
+import fcntl
+
 import numpy as np
 import pytest
 from scenes import walk
@@ -56,3 +58,11 @@ def test_an_encoder_that_is_distrusted_never_replaces_the_good_model(tmp_path):
     autosave.save_if_due(1e-9)
     autosave.close()
     assert path.read_bytes() == good
+
+
+def test_a_model_is_saved_where_only_a_writable_file_can_be_locked(tmp_path, monkeypatch):
+    monkeypatch.setattr(fcntl, "flock", fcntl.lockf)  # which is what an NFS client does
+    autosave = keep(tmp_path / "model.npz", {})
+    teach(autosave, FRAMES[:3])
+    autosave.close()
+    assert ConceptEncoder.load(autosave.path).frames_learned == 3

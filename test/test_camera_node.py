@@ -10,11 +10,10 @@ import cv2
 import pytest
 from harness import wait_for
 from recordings import level, levels, write_folder, write_video
+from sensor_msgs.msg import Image
 
 from xtree_ros.sources.decode import decode_image
 from xtree_ros.sources.webcam import Webcam
-
-Image = pytest.importorskip("sensor_msgs.msg", reason="needs ROS 2").Image
 
 
 def shown(messages):
@@ -54,7 +53,7 @@ def test_a_loop_passes_a_bad_frame_and_ends_on_a_signal(start, probe, tmp_path):
     [
         ({"source": "no_such_clip.mp4"}, "does not exist"),
         ({"source": 9999}, "cannot open the camera /dev/video9999"),
-        ({"source": "clip.mp4", "fps": -1}, "fps must be frames a second, up to 1000"),
+        ({"source": "clip.mp4", "fps": -1}, "fps must be a number from 0 to 1000"),
         ({"source": "clip.mp4", "loop": 3}, "loop must be true"),
     ],
 )

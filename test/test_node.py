@@ -86,7 +86,7 @@ def test_each_vector_names_the_edition_of_its_meaning(rig, probe, learner):
     expected = []
     for frame in walk(20):
         np.testing.assert_array_equal(node.answer(frame), encoder.process(frame).vector)
-        expected.append(encoder.learner.serials().tolist())
+        expected.append(encoder.patches.serials().tolist())
     assert node.trigger("reset").success
     node.answer(frame)
     numbers = [int(m.layout.dim[0].label.partition("@")[2]) for m in node.heard["concepts"]]

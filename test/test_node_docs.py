@@ -32,7 +32,7 @@ def test_the_page_lists_what_the_node_has(rig, probe):
         return {name.replace("~", node.name): kind for name, kind in rows(heading).items()}
 
     def found(query):
-        own = re.compile("parameter|rosout|type_description|logger_levels")
+        own = re.compile("parameter|rosout|type_description|logger_levels|_state|transition")
         names = query("xtree", node.namespace)
         return {name: re.sub("/(msg|srv)", "", k[0]) for name, k in names if not own.search(name)}
 
@@ -41,7 +41,9 @@ def test_the_page_lists_what_the_node_has(rig, probe):
     assert found(probe.node.get_publisher_names_and_types_by_node) == listed("Publications")
     assert found(probe.node.get_service_names_and_types_by_node) == listed("Services")
     inputs = found(probe.node.get_subscriber_names_and_types_by_node)
-    assert inputs == {node.topic: rows("Subscriptions")["image"]}
+    documented = {n.replace("~", "xtree"): kind for n, kind in rows("Subscriptions").items()}
+    del documented["image/compressed"]
+    assert inputs == {f"{node.namespace}/{name}": kind for name, kind in documented.items()}
 
 
 def test_the_shipped_file_works_with_every_line_switched_on(rig, tmp_path):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sensor_msgs.msg import CompressedImage
 from wire import (
     ENCODINGS,
     FORMATS,
@@ -17,7 +18,6 @@ from wire import (
 
 from xtree_ros import ConceptEncoder
 
-CompressedImage = pytest.importorskip("sensor_msgs.msg", reason="needs ROS 2").CompressedImage
 SCENE = scene(size=(480, 640))
 WIDE = grey(SCENE).astype(np.uint16)
 MILLIMETRES = np.where(WIDE > 40, 600 + 13 * WIDE, 0).astype(np.uint16)

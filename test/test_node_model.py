@@ -1,5 +1,6 @@
 """What the installed node has learned is never lost."""
 
+import fcntl
 import os
 import random
 import re
@@ -122,14 +123,16 @@ def test_a_read_only_folder_is_reported_at_once_and_on_exit(rig, model):
 
 
 def test_frames_are_answered_while_a_save_hangs(rig, probe, model):
-    """The node opens its lock file as it saves, and opening a pipe waits for the other end."""
+    """The node opens its lock file as it saves, and opening a leased file waits for the lease."""
     from std_srvs.srv import Trigger
 
     lock = model.with_name(f".{model.name}.lock")
     lock.symlink_to(lock)  # cannot be opened at the start
     node = rig(model_path=model)
     lock.unlink()
-    os.mkfifo(lock)
+    leased = os.open(lock, os.O_RDONLY | os.O_CREAT)
+    fcntl.fcntl(leased, fcntl.F_SETSIG, signal.SIGURG)  # which is ignored, unlike SIGIO
+    fcntl.fcntl(leased, fcntl.F_SETLEASE, fcntl.F_RDLCK)
     client = probe.node.create_client(Trigger, f"{node.name}/save")
     node.wait(client.service_is_ready, "the service")
     saving = client.call_async(Trigger.Request())
@@ -137,7 +140,7 @@ def test_frames_are_answered_while_a_save_hangs(rig, probe, model):
         node.feed(FRAMES[10:30])
         assert not saving.done()
     finally:
-        os.close(os.open(lock, os.O_WRONLY))
+        os.close(leased)
     node.wait(saving.done, "the save")
     assert saving.result().success
 

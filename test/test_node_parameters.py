@@ -73,7 +73,7 @@ def test_a_change_that_cannot_take_effect_is_rejected_with_the_reason(rig):
     node = rig()
     before = node.get(*ALL)
     for name, value, said in [
-        ("max_concepts", 7, "it is part of the model"),
+        ("width", 70, "it is part of the model"),
         ("model_path", "/tmp/other.npz", "Restart"),
         ("autosave_period", -1, "from 0.0 to"),
         ("autosave_period", "often", "must be a number"),

@@ -50,6 +50,7 @@ def test_a_pose_is_carried_on_from_its_own_moment_with_growing_variance(arrives)
     drive(tracker, arrives, 5)
     near = tracker.at(ns(5))
     assert near[:4] == pytest.approx((10, 22, math.pi / 2, "map")) and not near.odometry
+    assert tracker.odometry_origin()[:3] == pytest.approx((10, 19.5, math.pi / 2))
     drive(tracker, 5, late)
     far = tracker.at(ns(late))
     assert far.y == pytest.approx(20 + (late - 1) / 2)

@@ -1,9 +1,17 @@
-"""Where the package's data files are."""
+"""Where the package's data files and a node's model are. Launch files import this too."""
 
 import os
+from importlib.metadata import version
 from pathlib import Path
 
-DDS_PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+KILTED_RCLPY = 9
+# Each of these shows that the user has set Fast DDS up, as does a file in the working folder.
+DDS_VARIABLES = (
+    "FASTRTPS_DEFAULT_PROFILES_FILE",
+    "FASTDDS_DEFAULT_PROFILES_FILE",
+    "FASTDDS_BUILTIN_TRANSPORTS",
+)
+DDS_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
 
 
 def share_folder() -> Path:
@@ -16,8 +24,25 @@ def share_folder() -> Path:
     raise FileNotFoundError(f"share/xtree_ros is not installed beside {package}")
 
 
+def default_model_path(node_name: str) -> Path:
+    """Return the model file of a node with this full name, such as /front/xtree."""
+    home = Path(os.environ.get("ROS_HOME") or "~/.ros").expanduser()
+    return Path(f"{home}/xtree_ros/{node_name}.npz")
+
+
+def dds_profile_variable() -> str:
+    """Return the variable that names a Fast DDS profile, which Kilted renamed."""
+    renamed = int(version("rclpy").partition(".")[0]) >= KILTED_RCLPY
+    return "FASTDDS_DEFAULT_PROFILES_FILE" if renamed else "FASTRTPS_DEFAULT_PROFILES_FILE"
+
+
+def has_own_dds_profile() -> bool:
+    """Say whether the user has set Fast DDS up, so that no profile of ours may replace that."""
+    return any(map(os.environ.get, DDS_VARIABLES)) or any(map(os.path.isfile, DDS_FILES))
+
+
 def camera_environment() -> dict[str, str]:
     """Return the variable that gives a sender of frames config/fastdds.xml, unless one is set."""
-    if DDS_PROFILE in os.environ or "FASTDDS_DEFAULT_PROFILES_FILE" in os.environ:
+    if has_own_dds_profile():
         return {}
-    return {DDS_PROFILE: str(share_folder() / "config" / "fastdds.xml")}
+    return {dds_profile_variable(): str(share_folder() / "config" / "fastdds.xml")}

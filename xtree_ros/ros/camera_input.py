@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -19,11 +19,21 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import CompressedImage, Image
 
+from xtree_ros.ros.fast_dds import STOCK_ROOM, buffer_advice
 from xtree_ros.sources.decode import decode_compressed, decode_image
 from xtree_ros.vision.exposure import Exposure
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 QUEUE = 2  # with 1, a middleware that does not number its messages would hide every skip
+
+
+def take_waiting(subscription: Subscription, most: int) -> Iterator[tuple[Any, Mapping[str, Any]]]:
+    """Yield the messages in a subscription's queue, each with its info, oldest first."""
+    with subscription.handle:
+        for _ in range(most):
+            if not (taken := subscription.handle.take_message(subscription.msg_type, False)):
+                break
+            yield taken
 
 
 class CameraInput:
@@ -45,7 +55,8 @@ class CameraInput:
         self._name = "image" if self._raw else f"{node.resolve_topic_name('image')}/{transport}"
         self.topic = node.resolve_topic_name(self._name)
         self._fixed = f"qos_overrides.{self.topic}.subscription.reliability" in overrides
-        self.skipped = 0
+        self._skipped = 0
+        self._advice = buffer_advice()  # given at the first frame that is large enough to need it
         self._publishers: list[Any] = []
         self._number: int | None = None
         self._exposure = Exposure()
@@ -57,9 +68,18 @@ class CameraInput:
         """The subscription's reliability, spelt as in a QoS override."""
         return self._subscription.qos_profile.reliability.name.lower()
 
-    def decode(self, message: Any) -> np.ndarray:
-        """Return a message's grey picture, or raise FrameError."""
-        return (decode_image if self._raw else decode_compressed)(message, self._exposure)
+    def decode(self, message: Any, colour: bool) -> np.ndarray:
+        """Return a message's picture, in grey unless colour is wanted, or raise FrameError."""
+        return (decode_image if self._raw else decode_compressed)(message, self._exposure, colour)
+
+    def take_skipped(self) -> int:
+        """Return how many frames were passed over or lost since the last call."""
+        skipped, self._skipped = self._skipped, 0
+        return skipped
+
+    def close(self) -> None:
+        """Unsubscribe."""
+        self._node.destroy_subscription(self._subscription)
 
     def follow(self) -> None:
         """Look at the topic's publishers, and subscribe again if they need another QoS."""
@@ -129,18 +149,17 @@ class CameraInput:
         )
 
     def _receive(self, message: Any, info: Mapping[str, Any]) -> None:
-        subscription = self._subscription
         passed = 0
-        with subscription.handle:
-            while passed + 1 < subscription.qos_profile.depth and (
-                newer := subscription.handle.take_message(subscription.msg_type, False)
-            ):
-                message, info = newer
-                passed += 1
+        for newer in take_waiting(self._subscription, self._subscription.qos_profile.depth - 1):
+            message, info = newer
+            passed += 1
         number = info.get("publication_sequence_number")
         gap = number - self._number - 1 if number and self._number else 0
         if gap > passed and max(len(self._publishers), self._node.count_publishers(self.topic)) < 2:
             passed = gap  # with those that the queue dropped; each publisher has its own numbers
         self._number = number
-        self.skipped += passed
+        self._skipped += passed
+        if self._advice and len(message.data) > STOCK_ROOM:
+            self._node.get_logger().warning(self._advice)
+            self._advice = ""
         self._on_frame(message)

@@ -10,28 +10,32 @@ from typing import Any
 
 import cv2
 import numpy as np
-from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
+from xtree_ros.ros.declare import declare
 from xtree_ros.ros.messages import image_message, to_stamp
 from xtree_ros.ros.runner import run
 from xtree_ros.share import camera_environment
 from xtree_ros.sources import Recording, SourceError, open_recording
+from xtree_ros.sources.warn_once import WarnOnce
 from xtree_ros.sources.webcam import Webcam, is_live
+from xtree_ros.vision.settings import Spec
 
 MAX_FPS = 1000
 DELIVERY_SECONDS = 10  # how long a subscriber may take to confirm the last frame
-PARAMETERS: dict[str, tuple[Any, tuple[type, ...], str]] = {
-    "source": ("0", (str, int), "a webcam's number or device, a video, an image folder or a bag"),
-    "topic": ("", (str,), "which image topic to play, if the source is a bag with several"),
-    "fps": (0.0, (float, int), f"frames a second, up to {MAX_FPS}; 0 is the source's own rate"),
-    "loop": (False, (bool,), "true to play a recording for ever, false to exit at its end"),
-    "frame_id": ("camera", (str,), "the name of the TF frame in each header"),
-    "wait_for_subscriber": (False, (bool, int), "true, or a number of subscribers to wait for"),
+PARAMETERS: dict[
+    str, tuple[Any, ...]
+] = {  # the default, the spec, and a further type that it takes
+    "source": ("0", Spec(str, "A webcam's number or device, a video, a folder or a bag."), int),
+    "topic": ("", Spec(str, "Which image topic to play, if the source is a bag with several.")),
+    "fps": (0.0, Spec(float, "Frames a second; 0 is the source's own rate.", 0, MAX_FPS)),
+    "loop": (False, Spec(bool, "Play a recording for ever; false exits at its end.")),
+    "frame_id": ("camera", Spec(str, "The TF frame in each header.")),
+    "wait_for_subscriber": (False, Spec(int, "True, or how many to wait for.", 0, 1000), bool),
 }
 
 
@@ -40,8 +44,8 @@ class CameraNode(Node):
 
     def __init__(self) -> None:
         super().__init__("camera")
-        given = self._declare_parameters()
-        source, fps = str(given["source"]), given["fps"]
+        given = {name: declare(self, name, *about) for name, about in PARAMETERS.items()}
+        source, fps = given["source"], given["fps"]
         self._frame_id, self._awaited = given["frame_id"], given["wait_for_subscriber"]
         self._publisher = self.create_publisher(
             Image, "image", 10, qos_overriding_options=QoSOverridingOptions.with_default_policies()
@@ -51,7 +55,7 @@ class CameraNode(Node):
         if is_live(source):
             self._start_webcam(source, fps)
         else:
-            recording = open_recording(source, given["topic"])
+            recording = open_recording(source, given["topic"], colour=True)
             self._frames = self._play(recording, given["loop"])
             self._next = next(self._frames)
             self.create_timer(1 / (fps or min(recording.fps, MAX_FPS)), self._send_recorded)
@@ -61,16 +65,6 @@ class CameraNode(Node):
         if self._webcam:
             self._webcam.close()
         self.get_logger().info(f"sent {self._sent} frames")
-
-    def _declare_parameters(self) -> dict[str, Any]:
-        given = {}
-        for name, (default, types, text) in PARAMETERS.items():
-            descriptor = ParameterDescriptor(description=text, read_only=True, dynamic_typing=True)
-            given[name] = value = self.declare_parameter(name, default, descriptor).value
-            in_range = name != "fps" or (type(value) in types and 0 <= value <= MAX_FPS)
-            if type(value) not in types or not in_range:
-                raise ValueError(f"{name} must be {text}, not {value!r}")
-        return given
 
     def _start_webcam(self, source: str, fps: float) -> None:
         period_ns, due_ns = 1e9 / fps if fps else 0, -math.inf
@@ -91,12 +85,13 @@ class CameraNode(Node):
         self._webcam = Webcam(source, self.create_guard_condition(send).trigger, report)
 
     def _play(self, recording: Recording, loop: bool) -> Iterator[np.ndarray]:
+        warn_once = WarnOnce(lambda text: self.get_logger().warning(text))
         while True:
             good, problem = 0, "it is empty"
-            for number, frame in enumerate(recording.frames(colour=True)):
+            for number, frame in enumerate(recording.frames()):
                 if frame.pixels is None:
                     problem = f"frame {number}: {frame.problem}"
-                    self.get_logger().warning(f"skipped {problem}", throttle_duration_sec=60)
+                    warn_once(f"skipped {problem}")
                 else:
                     good += 1
                     yield frame.pixels

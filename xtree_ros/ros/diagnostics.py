@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+import math
 import time
 from statistics import fmean
 from typing import Any
@@ -12,35 +12,45 @@ from rclpy.node import Node
 
 from xtree_ros.ros.camera_input import CameraInput
 from xtree_ros.ros.outputs import overridable
+from xtree_ros.ros.parameters import Parameters
+from xtree_ros.sources.warn_once import WarnOnce
 from xtree_ros.storage.autosave import Autosave
+from xtree_ros.vision.encoder import ConceptEncoder
+from xtree_ros.vision.places.poses import Pose
 
-SILENCE = 3.0  # seconds without a frame before that is a problem
+SILENCE = 3.0  # seconds for which something must last before it is a problem
 LOSING = (
-    "frames are lost or late on their way here. With Fast DDS, start the camera's driver with "
-    "FASTRTPS_DEFAULT_PROFILES_FILE set to this package's config/fastdds.xml"
+    "frames are lost or late on their way here. Send smaller frames, or see "
+    "'Frames are skipped, or arrive late' in docs/troubleshooting.md"
 )
-MAX_CAUSES = 50  # of bad frames; later ones reach the diagnostics but not the log
 
 
 class Diagnostics:
     """Counts frames, and reports once a second. A problem is logged when it begins."""
 
-    def __init__(self, node: Node, camera: CameraInput, autosave: Autosave) -> None:
-        self._node, self._camera, self._autosave = node, camera, autosave
+    def __init__(self, node: Node, given: Parameters) -> None:
+        self._node, self._given = node, given
         self._publisher = overridable(node, DiagnosticArray, "/diagnostics")
+        self._warn_once = WarnOnce(lambda text: node.get_logger().warning(text))
+        self._camera: CameraInput | None = None
         self._frames = self._bad_frames = self._skipped = 0
         self._lossy_seconds = 0
         self._reported = self._heard = time.monotonic()
         self._seconds: list[float] = []
         self._ages_ms: list[float] = []
+        self._pose: Pose | None = None
         self._bad_cause = ""
-        self._causes: set[str] = set()
         self._problems: list[str] = []
 
-    def frame(self, seconds: float, age_ns: int | None) -> None:
-        """Count a frame that took this long, and was this old when its vector went out."""
+    def watch(self, camera: CameraInput | None) -> None:
+        """Expect frames from this camera, or none."""
+        self._count_skipped()
+        self._camera, self._heard = camera, time.monotonic()
+
+    def frame(self, seconds: float, age_ns: int | None, pose: Pose | None) -> None:
+        """Count a frame that took this long, was this old on arrival, and had this pose."""
         self._frames += 1
-        self._heard = time.monotonic()
+        self._heard, self._pose = time.monotonic(), pose
         self._seconds.append(seconds)
         if age_ns is not None:
             self._ages_ms.append(age_ns / 1e6)
@@ -50,29 +60,28 @@ class Diagnostics:
         self._bad_frames += 1
         self._heard = time.monotonic()
         self._bad_cause = f"skipping bad frames: {cause}"
-        kind = re.sub(r"\d+|'.*'", "", cause)
-        if kind not in self._causes and len(self._causes) < MAX_CAUSES:
-            self._causes.add(kind)
-            self._node.get_logger().warning(self._bad_cause)
+        self._warn_once(self._bad_cause)
 
-    def report(self) -> None:
-        """Publish the figures since the last report."""
+    def report(self, autosave: Autosave[ConceptEncoder] | None) -> None:
+        """Publish the figures since the last report, and those of the model if one is open."""
         now = time.monotonic()
-        problems = self._find_problems(now)
+        problems = self._find_problems(now, autosave)
         for problem in problems:
             if problem not in self._problems:
                 self._node.get_logger().warning(problem)
         self._problems = problems
         message = "; ".join(filter(None, [*problems, self._bad_cause]))
         level = DiagnosticStatus.WARN if message else DiagnosticStatus.OK
-        if self._autosave.failure or (self._bad_cause and not self._seconds):
+        if (autosave and autosave.failure) or (self._bad_cause and not self._seconds):
             level = DiagnosticStatus.ERROR
-        figures = self._figures(now - self._reported)
+        figures = self._frame_figures(now - self._reported)
+        if autosave:
+            figures |= _model_figures(autosave)
         status = DiagnosticStatus(
             level=level,
             name=self._node.get_fully_qualified_name(),
-            message=message or ("learning" if self._autosave.learning else "frozen"),
-            hardware_id=self._camera.topic,
+            message=message or (self._doing() if autosave else "not configured"),
+            hardware_id=self._camera.topic if self._camera else "",
             values=[KeyValue(key=key, value=str(value)) for key, value in figures.items()],
         )
         report = DiagnosticArray(status=[status])
@@ -80,38 +89,61 @@ class Diagnostics:
         self._publisher.publish(report)
         self._reported, self._seconds, self._ages_ms, self._bad_cause = now, [], [], ""
 
-    def _find_problems(self, now: float) -> list[str]:
-        autosave = self._autosave
+    def _doing(self) -> str:
+        if not self._camera:
+            return "inactive"
+        if self._given["learn"]:
+            return "learning"
+        return "remembering places" if self._given["remember"] else "frozen"
+
+    def _find_problems(self, now: float, autosave: Autosave[ConceptEncoder] | None) -> list[str]:
+        if not autosave:
+            return []
         problems = [autosave.failure, autosave.conflict]
-        if not autosave.learning and not autosave.model.n_concepts:
+        if not self._given["learn"] and not autosave.model.n_concepts:
             problems.append("learn is false and there are no concepts: check model_path")
-        if now - self._heard > SILENCE:
+        if self._camera and now - self._heard > SILENCE:
             problems.append(self._camera.why_silent())
         if self._losing_frames(now - self._reported):
             problems.append(LOSING)
         return list(filter(None, problems))
 
+    def _count_skipped(self) -> int:
+        skipped = self._camera.take_skipped() if self._camera else 0
+        self._skipped += skipped
+        return skipped
+
     def _losing_frames(self, seconds: float) -> bool:
         """Say whether many frames keep being skipped although the node has time for them."""
-        skipped, self._skipped = self._camera.skipped - self._skipped, self._camera.skipped
+        skipped = self._count_skipped()
         needed = (len(self._seconds) + skipped) * fmean(self._seconds or [seconds])
         lossy = skipped > len(self._seconds) / 10 and needed < seconds / 2
         self._lossy_seconds = self._lossy_seconds + 1 if lossy else 0
         return self._lossy_seconds >= SILENCE
 
-    def _figures(self, seconds: float) -> dict[str, Any]:
-        encoder = self._autosave.model
+    def _frame_figures(self, seconds: float) -> dict[str, Any]:
         return {
             "frames": self._frames,
-            "skipped_frames": self._camera.skipped,
+            "skipped_frames": self._skipped,
             "bad_frames": self._bad_frames,
             "frame_rate_hz": round(len(self._seconds) / seconds, 1),
-            "frame_age_ms": round(fmean(self._ages_ms or [float("nan")]), 2),
-            "processing_ms": round(1e3 * fmean(self._seconds or [float("nan")]), 2),
-            "reliability": self._camera.reliability,
-            "concepts": encoder.n_concepts,
-            "max_concepts": encoder.settings.max_concepts,
-            "keyframes": len(encoder.places),
-            "model_path": self._autosave.path or "",
-            "saves": self._autosave.saves,
+            "frame_age_ms": round(fmean(self._ages_ms or [math.nan]), 2),
+            "processing_ms": round(1e3 * fmean(self._seconds or [math.nan]), 2),
+            "reliability": self._camera.reliability if self._camera else "",
+            "pose_frame": self._pose.frame if self._pose else "",
         }
+
+
+def _model_figures(autosave: Autosave[ConceptEncoder]) -> dict[str, Any]:
+    encoder = autosave.model
+    return {
+        "concepts": encoder.n_concepts,
+        "max_concepts": encoder.settings.max_concepts,
+        "colours": len(encoder.colours),
+        "scenes": len(encoder.scenes),
+        "settled": str(encoder.settled).lower(),
+        "keyframes": len(encoder.places),
+        "place_problem": encoder.places.problem,
+        "model_path": autosave.path or "",
+        "saves": autosave.saves,
+    }

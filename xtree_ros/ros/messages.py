@@ -1,13 +1,17 @@
-"""NumPy arrays as ROS messages."""
+"""NumPy arrays and poses as ROS messages."""
 
 from __future__ import annotations
 
+import math
 from array import array as packed
 
 import numpy as np
 from builtin_interfaces.msg import Time
+from geometry_msgs.msg import PoseWithCovarianceStamped
 from sensor_msgs.msg import Image
 from std_msgs.msg import Float32MultiArray, Header, MultiArrayDimension
+
+from xtree_ros.vision.places.poses import Pose
 
 NANOSECONDS = 10**9
 
@@ -26,6 +30,18 @@ def vector_message(vector: np.ndarray, label: str) -> Float32MultiArray:
     """Return one number for each concept id."""
     message = Float32MultiArray(data=packed("f", vector.astype(np.float32, copy=False).tobytes()))
     message.layout.dim = [MultiArrayDimension(label=label, size=len(vector), stride=len(vector))]
+    return message
+
+
+def pose_message(pose: Pose, stamp: Time) -> PoseWithCovarianceStamped:
+    """Return a pose on the floor, with the variances of x, y and yaw, as AMCL gives its own."""
+    message = PoseWithCovarianceStamped(header=Header(stamp=stamp, frame_id=pose.frame))
+    at, heading = message.pose.pose.position, message.pose.pose.orientation
+    at.x, at.y = float(pose.x), float(pose.y)
+    heading.z, heading.w = math.sin(pose.yaw / 2), math.cos(pose.yaw / 2)
+    covariance = message.pose.covariance
+    covariance[0] = covariance[7] = pose.position_variance
+    covariance[35] = pose.yaw_variance
     return message
 
 

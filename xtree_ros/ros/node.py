@@ -10,64 +10,132 @@ from typing import Any
 
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.clock import Clock, ClockType
-from rclpy.node import Node, PublisherEventCallbacks
+from rclpy.node import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.publisher import Publisher
 from rclpy.task import Future
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from xtree_ros.ros.camera_input import CameraInput
 from xtree_ros.ros.diagnostics import Diagnostics
 from xtree_ros.ros.displays import Displays
+from xtree_ros.ros.managed import ManagedNode
 from xtree_ros.ros.messages import to_nanoseconds
 from xtree_ros.ros.outputs import Outputs
 from xtree_ros.ros.parameters import Parameters
+from xtree_ros.ros.pose_input import PoseInput
 from xtree_ros.storage.autosave import Autosave
 from xtree_ros.vision.encoder import ConceptEncoder
 from xtree_ros.vision.grey import FrameError
 from xtree_ros.vision.resume import resume
 
 
-class XTreeNode(Node):
-    """Learns a vocabulary from `image`, and publishes each frame in its terms."""
+class XTreeNode(ManagedNode):
+    """Learns a vocabulary from `image`, and publishes each frame in its terms.
+
+    It holds a model from `configure` to `cleanup`, and reads frames from `activate` to
+    `deactivate`. With `autostart` it is active as soon as it is made.
+    """
 
     def __init__(self, **options: Any) -> None:
-        super().__init__("xtree", **options)
-        self._given = given = Parameters(self)
-        path = given["model_path"] or None
-        open_model = partial(resume, given=given.settings, otherwise="name another model_path")
-        self._autosave = autosave = Autosave(path, open_model, given["learn"], given["persist"])
+        super().__init__("xtree", automatically_declare_parameters_from_overrides=True, **options)
+        self._autosave: Autosave[ConceptEncoder] | None = None
+        self._inputs: tuple[CameraInput, PoseInput] | None = None
+        self._given = Parameters(self, lambda learn: self._opened().set_learning(learn))
         self._outputs = Outputs(self)
         self._displays = Displays(self)
+        self._diagnostics = Diagnostics(self, self._given)
         self.create_service(
             Trigger, "~/save", self._on_save, callback_group=MutuallyExclusiveCallbackGroup()
         )
         self.create_service(Trigger, "~/reset", self._on_reset)
-        self._camera = CameraInput(self, given["image_transport"], given.overrides, self._on_frame)
-        self._diagnostics = Diagnostics(self, self._camera, autosave)
-        given.declare(autosave.model.settings, autosave.set_learning)
+        quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+        self.create_subscription(String, "~/set_name", self._on_name, 10, event_callbacks=quiet)
         self.create_timer(1.0, self._on_second, clock=Clock(clock_type=ClockType.STEADY_TIME))
-        self._outputs.vocabulary(autosave.model)
-        origin = f"{autosave.model.n_concepts} concepts from {path}"
-        self.get_logger().info(
-            f"{'learning from' if autosave.learning else 'frozen, reading'} {self._camera.topic}, "
-            f"with {origin if autosave.resumed else 'a new vocabulary'}"
-        )
+        self._given.report_unknown(qos=False)
+        if self._given["autostart"]:
+            self.start()
+        else:
+            self.get_logger().info("waiting to be configured, as autostart is false")
 
     def create_publisher(self, *args: Any, **options: Any) -> Publisher:
         """Leave out rclpy's default event handlers: the executor pays for each at every frame."""
         options.setdefault("event_callbacks", PublisherEventCallbacks(use_default_callbacks=False))
         return super().create_publisher(*args, **options)
 
+    def configure(self) -> None:
+        """Load the model, and claim its file unless the node is frozen."""
+        given = self._given
+        open_model = partial(resume, given=given.settings, otherwise="name another model_path")
+        learning = given["learn"] or given["remember"]
+        self._autosave = Autosave(
+            given["model_path"] or None, open_model, learning, given["persist"]
+        )
+        given.set_model(self._autosave.model.settings)
+
+    def activate(self) -> None:
+        """Subscribe to the camera and the poses."""
+        given, autosave = self._given, self._opened()
+        camera = CameraInput(self, given["image_transport"], given.overrides, self._on_frame)
+        self._inputs = camera, PoseInput(self, self._on_odometry_restart)
+        given.report_unknown(qos=True)
+        self._diagnostics.watch(camera)
+        self._outputs.vocabulary(autosave.model)
+        origin = f"{autosave.model.n_concepts} concepts from {given['model_path']}"
+        self.get_logger().info(
+            f"{'learning from' if given['learn'] else 'frozen, reading'} {camera.topic}, "
+            f"with {origin if autosave.resumed else 'a new vocabulary'}"
+        )
+
+    def deactivate(self) -> None:
+        """Stop reading frames, and save. A save that fails is reported and tried again later."""
+        if self._inputs:
+            for each in self._inputs:
+                each.close()
+            self._inputs = None
+            self._diagnostics.watch(None)
+            self._opened().model.places.forget_odometry()  # a restart would now go unseen
+            self._opened().flush()
+
+    def cleanup(self) -> None:
+        """Let go of the model and its file, unless that would lose what was learned."""
+        if autosave := self._autosave:
+            autosave.flush()
+            if autosave.unsaved:
+                raise OSError(f"{autosave.failure}; keeping the model until it has been saved")
+            autosave.close()
+            self._autosave = None
+            self._given.set_model(None)
+            self._displays.reset()
+
+    def finish(self) -> None:
+        """Save the model and report a last time. End with status 1 if learning was lost."""
+        if autosave := self._autosave:
+            autosave.close()
+            self._diagnostics.report(autosave)
+            if autosave.unsaved:
+                sys.exit(f"error: {autosave.failure}")
+
+    def _opened(self) -> Autosave[ConceptEncoder]:
+        if self._autosave is None:
+            raise ValueError("the node is not configured, so it has no model")
+        return self._autosave
+
     def _on_frame(self, message: Any) -> None:
         began = time.perf_counter()
-        autosave, encoder, header = self._autosave, self._autosave.model, message.header
+        assert self._inputs
+        (camera, poses), given, autosave = self._inputs, self._given, self._opened()
+        encoder, header = autosave.model, message.header
         now, stamp = self.get_clock().now().nanoseconds, to_nanoseconds(header.stamp)
         try:
+            frame, pose = camera.decode(message, encoder.uses_colour), poses.at(stamp or now)
+            revision = encoder.places.revision
             concepts, place = encoder.step(
-                self._camera.decode(message),
+                frame,
                 stamp or now,
-                learn=autosave.learning,
-                remember=autosave.learning,
+                pose,
+                learn=given["learn"],
+                remember=given["remember"],
                 on_concepts=partial(self._outputs.concepts, encoder, header=header),
             )
         except FrameError as error:
@@ -76,21 +144,44 @@ class XTreeNode(Node):
         except Exception:
             autosave.distrust()
             raise
-        if concepts.learned or place.remembered:
+        if concepts.learned or encoder.places.revision != revision:
             autosave.changed()
         self._outputs.place(place, header)
         self._displays.show(encoder, concepts, place, header)
-        autosave.save_if_due(self._given["autosave_period"])
-        self._diagnostics.frame(time.perf_counter() - began, now - stamp if stamp else None)
+        autosave.save_if_due(given["autosave_period"])
+        self._diagnostics.frame(time.perf_counter() - began, now - stamp if stamp else None, pose)
 
     def _on_second(self) -> None:
-        self._camera.follow()
-        self._autosave.save_if_due(self._given["autosave_period"])
-        self._diagnostics.report()
+        if self._inputs:
+            camera, poses = self._inputs
+            camera.follow()
+            poses.read()
+        if self._autosave:
+            self._autosave.save_if_due(self._given["autosave_period"])
+        self._diagnostics.report(self._autosave)
+
+    def _on_odometry_restart(self) -> None:
+        self._opened().model.places.forget_odometry()
+        self.get_logger().info(
+            "odometry has restarted, so poses in its old frame are no longer offered",
+            throttle_duration_sec=10,
+        )
+
+    def _on_name(self, message: String) -> None:
+        name = message.data.strip()
+        try:
+            self._opened().model.places.name = name
+        except ValueError as error:
+            self.get_logger().warning(f"ignoring a name: {error}")
+            return
+        if name and not self._given["remember"]:
+            self.get_logger().warning(f"remember is false, so no place is named '{name}' yet")
+        else:
+            self.get_logger().info(f"naming places '{name}'" if name else "no longer naming places")
 
     async def _on_save(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         try:
-            saving = self._autosave.save()
+            saving = self._opened().save()
             saved = Future(executor=self.executor)
             saved.add_done_callback(lambda _: None)  # wakes the executor
             saving.add_done_callback(saved.set_result)
@@ -102,20 +193,16 @@ class XTreeNode(Node):
 
     def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         try:
-            kept = self._autosave.reset(ConceptEncoder(**asdict(self._autosave.model.settings)))
+            autosave = self._opened()
+            if not self._given["learn"]:
+                raise ValueError("learn is false, and a frozen node keeps its model")
+            kept = autosave.reset(ConceptEncoder(**asdict(autosave.model.settings)))
         except (ValueError, OSError) as error:
             response.message = f"not reset: {error}"
             return response
-        self._outputs.vocabulary(self._autosave.model)
+        self._outputs.vocabulary(autosave.model)
         self._displays.reset()
         response.success = True
         response.message = f"reset; the old model is {kept}" if kept else "reset"
         self.get_logger().info(response.message)
         return response
-
-    def finish(self) -> None:
-        """Save the model and report a last time. End with status 1 if learning was lost."""
-        self._autosave.close()
-        self._diagnostics.report()
-        if self._autosave.unsaved:
-            sys.exit(f"error: {self._autosave.failure}")

@@ -2,30 +2,28 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
+from dataclasses import asdict
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Any
 
-from rcl_interfaces.msg import (
-    FloatingPointRange,
-    IntegerRange,
-    ParameterDescriptor,
-    SetParametersResult,
-)
+from rcl_interfaces.msg import SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
+from xtree_ros.ros.declare import check, describe
+from xtree_ros.share import default_model_path
 from xtree_ros.vision.settings import SPECS, Settings, Spec
 
 TRANSPORTS = ("raw", "compressed", "compressedDepth")
 OWN: dict[str, tuple[Any, Spec]] = {
-    "learn": (True, Spec(bool, "Learn concepts and remember places; false freezes the model.")),
+    "learn": (True, Spec(bool, "Learn concepts; false freezes the vocabulary.")),
+    "remember": (True, Spec(bool, "Add places to the map; follows learn unless it is given.")),
     "model_path": ("", Spec(str, "The model file; empty is one under ROS_HOME for this node.")),
     "persist": (True, Spec(bool, "Resume and save; false writes no file.")),
     "autosave_period": (60.0, Spec(float, "Seconds between saves; 0 is never.", 0.0, 86400.0)),
     "image_transport": ("raw", Spec(str, "How the frames arrive.", choices=TRANSPORTS)),
+    "autostart": (True, Spec(bool, "Start at once; false waits for a lifecycle manager.")),
 }
 ALL = {name: spec for name, (_, spec) in OWN.items()} | SPECS
 QOS = {  # checked here, because rclpy's own errors do not name the valid values
@@ -34,94 +32,110 @@ QOS = {  # checked here, because rclpy's own errors do not name the valid values
     "history": Spec(str, "", choices=("keep_last", "keep_all", "system_default")),
     "depth": Spec(int, "", 1, 10_000),
 }
-CHANGEABLE = ("learn", "autosave_period")
+CHANGEABLE = ("learn", "remember", "autosave_period")
+RCLPYS_OWN = ("use_sim_time", "start_type_description_service")
 
 
 class Parameters:
-    """Reads what the user gave, and declares the values in force once the model is known."""
+    """Tells what the user gave from what is in force, and shows the latter to ROS.
 
-    def __init__(self, node: Node) -> None:
-        self._node = node
-        # rclpy has no public way to tell a parameter that was given from one that was not.
-        self.overrides = {name: p.value for name, p in node._parameter_overrides.items()}
+    Make the node with `automatically_declare_parameters_from_overrides`, which is how rclpy says
+    what was given. While a model is open, `set_learning` is told whether it may change, and can
+    refuse by raising.
+    """
+
+    def __init__(self, node: Node, set_learning: Callable[[bool], None]) -> None:
+        self._node, self._set_learning = node, set_learning
+        declared: dict[str, Any] = node.get_parameters_by_prefix("")
+        self.overrides = {n: p.value for n, p in declared.items() if n not in RCLPYS_OWN}
         for name, value in self.overrides.items():
+            node.undeclare_parameter(name)  # to be declared again, with its description
             if name.startswith("qos_overrides.") and (spec := QOS.get(name.rpartition(".")[2])):
                 spec.check(name, value.lower() if isinstance(value, str) else value)
-        given = {name: _check(name, v) for name, v in self.overrides.items() if name in ALL}
-        self.settings = {name: value for name, value in given.items() if name in SPECS}
-        self._values = {name: default for name, (default, _) in OWN.items()} | given
-        if self["persist"] and not self["model_path"]:
-            home = Path(os.environ.get("ROS_HOME") or "~/.ros").expanduser()
-            self._values["model_path"] = f"{home}/xtree_ros{node.get_fully_qualified_name()}.npz"
+        self._given = {n: check(n, ALL[n], v) for n, v in self.overrides.items() if n in ALL}
+        self._model: Settings | None = None
+        self._values = self._resolve(self._given)
+        self._showing = False
+        notes = {name: () if name in CHANGEABLE else ("Fixed once configured.",) for name in ALL}
+        # `read_only` is left unset, or rclpy would refuse a change with no reason.
+        described: list[Any] = [(n, self[n], describe(ALL[n], *notes[n])) for n in ALL]
+        node.declare_parameters("", described, ignore_override=True)
+        node.add_on_set_parameters_callback(self._on_set)
 
     def __getitem__(self, name: str) -> Any:
         return self._values[name]
 
-    def declare(self, settings: Settings, set_learning: Callable[[bool], None]) -> None:
-        """Declare every parameter. Call it last: it reports the names that nothing has declared."""
-        self._values |= {name: getattr(settings, name) for name in SPECS}
-        self._set_learning = set_learning
-        declared: list[Any] = [(name, self[name], _descriptor(name)) for name in ALL]
-        self._node.declare_parameters("", declared, ignore_override=True)
-        self._node.add_on_set_parameters_callback(self._on_set)
-        for name in self.overrides:
-            if not self._node.has_parameter(name):
-                self._report_unknown(name)
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The encoder's settings that the user gave."""
+        return {name: value for name, value in self._given.items() if name in SPECS}
 
-    def _report_unknown(self, name: str) -> None:
-        """Refuse a misspelling. Only warn of other names: a `/**` file may serve several nodes."""
-        is_qos = name.startswith("qos_overrides.")
+    def set_model(self, settings: Settings | None) -> None:
+        """Show an open model's settings and hold them fixed, or with None let them go."""
+        self._model = settings
+        self._show(self._resolve(self._given))
+
+    def report_unknown(self, qos: bool) -> None:
+        """Check the given QoS overrides, or the other names, once all that use them exist.
+
+        A misspelling is refused. Other names only get a warning, since a `/**` file may serve
+        several nodes.
+        """
         known = self._node.get_parameters_by_prefix("")
-        valid = [other for other in known if other.startswith("qos_overrides.") == is_qos]
+        valid = [name for name in known if name.startswith("qos_overrides.") == qos]
         listing = f"The valid names are {', '.join(valid)}"
-        meant = get_close_matches(name.lower().rpartition(".")[2], valid, n=1, cutoff=0.8)
-        if meant and not is_qos:
-            raise ValueError(f"unknown parameter '{name}': did you mean '{meant[0]}'? {listing}")
-        self._node.get_logger().warning(f"ignoring unknown parameter '{name}'. {listing}")
+        for name in self.overrides:
+            if name in known or name.startswith("qos_overrides.") != qos:
+                continue
+            meant = get_close_matches(name.lower().rpartition(".")[2], valid, n=1, cutoff=0.8)
+            if meant and not qos:
+                raise ValueError(
+                    f"unknown parameter '{name}': did you mean '{meant[0]}'? {listing}"
+                )
+            self._node.get_logger().warning(f"ignoring unknown parameter '{name}'. {listing}")
+
+    def _resolve(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Return every parameter's value: the user's, or the model's, or the default."""
+        settings = self._model or Settings.resolve(given.get("preset", "robot"))
+        values = {name: default for name, (default, _) in OWN.items()} | asdict(settings) | given
+        values["remember"] = given.get("remember", values["learn"])
+        if values["persist"] and not values["model_path"]:
+            values["model_path"] = str(default_model_path(self._node.get_fully_qualified_name()))
+        return values
+
+    def _show(self, values: dict[str, Any]) -> None:
+        changed = [
+            Parameter(name, value=values[name]) for name in ALL if values[name] != self[name]
+        ]
+        self._values, self._showing = values, True
+        if changed:
+            self._node.set_parameters_atomically(changed)
+        self._showing = False
 
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
-            asked = {p.name: _check(p.name, p.value) for p in parameters if p.name in ALL}
-            changes = {name: value for name, value in asked.items() if value != self[name]}
-            for name in changes:
-                if name not in CHANGEABLE:
-                    raise ValueError(f"{name} cannot change while the node runs: {_why(name)}")
-            if "learn" in changes:
-                self._set_learning(changes["learn"])
+            if not self._showing:
+                self._change({p.name: p.value for p in parameters if p.name in ALL})
         except (ValueError, OSError) as error:
             return SetParametersResult(successful=False, reason=str(error))
-        self._values |= changes
         return SetParametersResult(successful=True)
 
-
-def _check(name: str, value: Any) -> Any:
-    if name != "model_path":
-        return ALL[name].check(name, value)
-    if not isinstance(value, str):
-        raise ValueError(f"model_path must be a path, not {value!r}")
-    return value
+    def _change(self, asked: dict[str, Any]) -> None:
+        asked = {name: check(name, ALL[name], value) for name, value in asked.items()}
+        if self._model:
+            for name, value in asked.items():
+                if name not in CHANGEABLE and value != self[name]:
+                    raise ValueError(f"{name} cannot change while the node runs: {_why(name)}")
+            asked = {name: value for name, value in asked.items() if name in CHANGEABLE}
+        values = self._resolve(self._given | asked)
+        if self._model and any(values[name] != self[name] for name in ("learn", "remember")):
+            self._set_learning(values["learn"] or values["remember"])
+        self._given |= asked
+        self._values |= asked  # rclpy shows these itself
+        self._show(values)
 
 
 def _why(name: str) -> str:
     if name in SPECS and SPECS[name].fixed:
         return "it is part of the model. Restart with the new value and another model_path."
-    return "it is read at the start. Restart with the new value."
-
-
-def _descriptor(name: str) -> ParameterDescriptor:
-    """Describe a parameter. `read_only` is left unset, or rclpy would refuse with no reason."""
-    spec = ALL[name]
-    notes = [f"One of {', '.join(spec.choices)}."] if spec.choices else []
-    if name not in CHANGEABLE:
-        notes.append("Fixed while the node runs.")
-    descriptor = ParameterDescriptor(
-        description=spec.help,
-        additional_constraints=" ".join(notes),
-        dynamic_typing=name == "autosave_period",  # so that 50 does for 50.0
-    )
-    if spec.type is int:
-        descriptor.integer_range = [IntegerRange(from_value=spec.low, to_value=spec.high)]
-    elif spec.type is float:
-        limits = FloatingPointRange(from_value=float(spec.low), to_value=float(spec.high))
-        descriptor.floating_point_range = [limits]
-    return descriptor
+    return "it is read at the start. Restart with the new value, or clean the node up first."

@@ -17,12 +17,12 @@ from rclpy.exceptions import ParameterException
 from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
 def run(make_node: Callable[[], Any]) -> None:
-    """Spin a node until SIGINT or SIGTERM, or until a callback raises SystemExit.
+    """Spin a node until SIGINT, SIGTERM or SIGHUP, or until a callback raises SystemExit.
 
     A signal never interrupts a callback, so a model is never left half updated. The node's `finish`
     method then runs, and can still publish. (`destroy_node` would not do: Kilted calls it on nodes
@@ -32,7 +32,8 @@ def run(make_node: Callable[[], Any]) -> None:
     reuse_freed_memory()
     stopped: list[int] = []
     for number in STOP_SIGNALS:
-        signal.signal(number, lambda number, _: stopped.append(number))
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as by nohup
+            signal.signal(number, lambda number, _: stopped.append(number))
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         node = make_node()

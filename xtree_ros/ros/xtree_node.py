@@ -23,10 +23,12 @@ def main() -> None:
 def _make_node() -> Node:
     import cv2
 
+    from xtree_ros.ros.fast_dds import receiving_profile
     from xtree_ros.ros.node import XTreeNode
 
     cv2.setNumThreads(0)
-    return XTreeNode()
+    with receiving_profile():
+        return XTreeNode()
 
 
 if __name__ == "__main__":

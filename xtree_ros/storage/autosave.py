@@ -38,7 +38,11 @@ class Autosave(Generic[SavedT]):
         self.failure = ""  # why the last attempt to write failed, until one succeeds
         self.set_learning(learn)
         self.resumed = file is not None and file.path.exists()
-        self.model = open_model(file.path if file and self.resumed else None)
+        try:
+            self.model = open_model(file.path if file and self.resumed else None)
+        except Exception:
+            self.close()
+            raise
 
     @property
     def path(self) -> Path | None:
@@ -74,8 +78,8 @@ class Autosave(Generic[SavedT]):
         self.learning = learn
 
     def changed(self) -> None:
-        """Note that the model has learned."""
-        self._changes += 1
+        """Note that the model has changed. A frozen one's file is left alone all the same."""
+        self._changes += self.learning
 
     def distrust(self) -> None:
         """Never save again: an error may have left the model half updated."""
@@ -101,8 +105,6 @@ class Autosave(Generic[SavedT]):
 
     def reset(self, empty: SavedT) -> Path | None:
         """Start afresh, and return where the old model is kept. On an error nothing changes."""
-        if not self.learning:
-            raise ValueError("learn is false, and a frozen node keeps its model")
         kept = None
         if self._file:
             old = self.model.state()
@@ -113,12 +115,16 @@ class Autosave(Generic[SavedT]):
             self.save()
         return kept
 
-    def close(self) -> None:
-        """Save what is unsaved, and give up the file. If that fails, `unsaved` stays true."""
+    def flush(self) -> None:
+        """Save what is unsaved, and wait for it. If that fails, `unsaved` stays true."""
         if self._writing:
             self._writing.exception()
         if self.unsaved:
-            self.save()
+            self.save().exception()
+
+    def close(self) -> None:
+        """Flush, and give up the file."""
+        self.flush()
         self._writer.shutdown()
         if self._file:
             self._file.release()

@@ -37,7 +37,7 @@ class LockedFile:
         if self._lock is not None:
             return
         self.named.parent.mkdir(parents=True, exist_ok=True)
-        lock = os.open(self._drafts.with_suffix(".lock"), os.O_RDONLY | os.O_CREAT, 0o666)
+        lock = _open_lock(self._drafts.with_suffix(".lock"))
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except OSError as error:
@@ -77,6 +77,14 @@ class LockedFile:
     def _unused(self, label: str) -> Path:
         paths = (self.named.with_stem(f"{self.named.stem}.{label}-{n}") for n in count(1))
         return next(path for path in paths if not path.exists())
+
+
+def _open_lock(path: Path) -> int:
+    """NFS locks only what is open for writing. A local disk also locks another user's file."""
+    try:
+        return os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+    except PermissionError:
+        return os.open(path, os.O_RDONLY | os.O_CREAT, 0o666)
 
 
 def _version(path: Path) -> tuple[int, int] | None:

@@ -101,6 +101,12 @@ class PoseTracker:
             return Pose(now.x, now.y, _wrap(now.yaw), self._odometry_frame, odometry=True)
         return None
 
+    def odometry_origin(self) -> Pose | None:
+        """Return where the odometry frame's origin lies in the localiser's frame, if known."""
+        if self._fix and self._anchor:
+            return _carry(self._fix[1], self._anchor, self._anchor._replace(x=0, y=0, yaw=0))
+        return None
+
     def _jumps(self, new: _Reading) -> bool:
         """Say whether time has gone back, or the pose has moved as no robot does.
 

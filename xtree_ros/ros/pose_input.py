@@ -1,0 +1,65 @@
+"""The `pose` and `odom` subscriptions, which tell the map where each frame was taken."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from geometry_msgs.msg import PoseWithCovarianceStamped
+from nav_msgs.msg import Odometry
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.node import Node, SubscriptionEventCallbacks
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+
+from xtree_ros.ros.camera_input import take_waiting
+from xtree_ros.vision.places.poses import Pose, PoseTracker
+
+QOS = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)  # fits every publisher
+
+
+class _Unattended(ReentrantCallbackGroup):
+    """Keeps the executor from waking for a subscription, whose messages then wait in its queue."""
+
+    def can_execute(self, entity: Any) -> bool:
+        return False
+
+
+class PoseInput:
+    """Reads the messages that have come, when a pose is wanted.
+
+    Waking the executor for each odometry message would cost several times as much.
+    `on_restart` is called when the odometry frame has restarted.
+    """
+
+    def __init__(self, node: Node, on_restart: Callable[[], None]) -> None:
+        self._node, self._on_restart = node, on_restart
+        self._tracker = PoseTracker()
+        self._odometry, self._poses = (
+            node.create_subscription(
+                kind,
+                topic,
+                lambda _: None,
+                QOS,
+                callback_group=_Unattended(),
+                event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+            )
+            for kind, topic in ((Odometry, "odom"), (PoseWithCovarianceStamped, "pose"))
+        )
+
+    def read(self) -> None:
+        """Take in what is waiting. Call this now and then even if no frames come."""
+        for odometry, _ in take_waiting(self._odometry, QOS.depth):
+            if self._tracker.on_odometry(odometry):
+                self._on_restart()
+        for pose, _ in take_waiting(self._poses, QOS.depth):
+            self._tracker.on_pose(pose)
+
+    def at(self, stamp_ns: int) -> Pose | None:
+        """Return where the robot stood at this time, if that is known."""
+        self.read()
+        return self._tracker.at(stamp_ns)
+
+    def close(self) -> None:
+        """Unsubscribe."""
+        self._node.destroy_subscription(self._odometry)
+        self._node.destroy_subscription(self._poses)
