@@ -1,4 +1,4 @@
-"""What the node's benchmark and its soak share: cameras, a listener and the node as a process."""
+"""What the node's benchmarks share: stock cameras, a listener and the node as a process."""
 
 from __future__ import annotations
 
@@ -17,10 +17,11 @@ import psutil
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
-from sensor_msgs.msg import Image, TimeReference
-from std_msgs.msg import Float32, Float32MultiArray, Header
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
 
-from xtree_ros.ros.messages import image_message
+from xtree_ros.ros.messages import image_message, to_nanoseconds
+from xtree_ros.ros.outputs import TOPICS
 from xtree_ros.ros.runner import reuse_freed_memory
 from xtree_ros.share import DDS_VARIABLES
 
@@ -30,13 +31,17 @@ from scenes import walk
 
 RATE = 30
 NODE = [executable("xtree_node")]
+VGA, FULL_HD = (640, 480), (1920, 1080)
 
 
 @contextmanager
 def private_ros() -> Iterator[Path]:
-    """Start ROS on this host alone, and yield a scratch ROS_HOME."""
+    """Start ROS on this host alone, with stock settings, and yield a scratch ROS_HOME."""
     with TemporaryDirectory() as home:
+        for name in DDS_VARIABLES:
+            os.environ.pop(name, None)
         os.environ.update(private_ros_environment(), ROS_HOME=home)
+        cv2.setNumThreads(0)
         reuse_freed_memory()
         rclpy.init()
         yield Path(home)
@@ -44,19 +49,20 @@ def private_ros() -> Iterator[Path]:
 
 
 def scenery(seed: int = 0, step: float = 0.03) -> Iterator[np.ndarray]:
-    """Yield small grey frames of a moving camera, for ever and without repeating."""
+    """Yield small BGR frames of a moving camera, for ever and without repeating."""
     for part in count(seed):
-        yield from walk(100, seed=2 * part, step=step)
+        for grey in walk(10 + round(3 / step), seed=2 * part, step=step):
+            yield cv2.applyColorMap(grey, cv2.COLORMAP_VIRIDIS)
 
 
-def camera_frame(grey: np.ndarray, width: int, height: int) -> Image:
+def camera_frame(bgr: np.ndarray, width: int, height: int) -> Image:
     """Return a frame as an RGB camera would send it."""
-    pixels = cv2.cvtColor(cv2.resize(grey, (width, height)), cv2.COLOR_GRAY2RGB)
+    pixels = cv2.resize(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), (width, height))
     return image_message(pixels, "rgb8", Header())
 
 
 class Bench:
-    """Runs one process for each camera, and listens to its vector, novelty and place."""
+    """Runs one process for each camera, and listens to every data topic."""
 
     def __init__(self, command: list[str], cameras: int = 1, **parameters: object) -> None:
         self.node = rclpy.create_node("bench", start_parameter_services=False)
@@ -67,14 +73,9 @@ class Bench:
         self.node.create_subscription(DiagnosticArray, "/diagnostics", self._on_report, 10)
         flags = [part for name, value in parameters.items() for part in ("-p", f"{name}:={value}")]
         flags += ["--log-level", "error"]
-        environment = {
-            name: value for name, value in os.environ.items() if name not in DDS_VARIABLES
-        }
         self.started = time.perf_counter()
         self.processes = [
-            psutil.Popen(
-                [*command, "--ros-args", "-r", f"__ns:={camera.namespace}", *flags], env=environment
-            )
+            psutil.Popen([*command, "--ros-args", "-r", f"__ns:={camera.namespace}", *flags])
             for camera in self.cameras
         ]
 
@@ -82,14 +83,17 @@ class Bench:
         self.figures = {pair.key: pair.value for pair in report.status[0].values}
 
     def spin_until(self, end: float) -> None:
+        self._executor.spin_once(timeout_sec=0)
         while (left := end - time.perf_counter()) > 0:
             self._executor.spin_once(timeout_sec=left)
         if any(process.poll() is not None for process in self.processes):
             raise RuntimeError("a node has ended")
 
     def connect(self) -> None:
+        """Wait until the cameras are subscribed to, and a little longer for the other topics."""
         while not all(camera.publisher.get_subscription_count() for camera in self.cameras):
             self.spin_until(time.perf_counter() + 0.005)
+        self.spin_until(time.perf_counter() + 1)
 
     def play(self, frames: Iterator[Image], seconds: float) -> float:
         """Send every camera's frames at 30 Hz, evenly staggered, and return the rate reached."""
@@ -97,15 +101,32 @@ class Bench:
         due, total = began, round(seconds * RATE)
         for _ in range(total):
             frame = next(frames)
-            due = max(
-                due, time.perf_counter() - gap / 4
-            )  # a camera that was held up sends no burst
+            due = max(due, time.perf_counter() - gap / 4)  # one that was held up sends no burst
             for camera in self.cameras:
                 self.spin_until(due)
                 camera.send(frame)
                 due += gap
-            self.spin_until(due - gap / 2)
+            self.spin_until(due - gap / 3)
         return total / (due - began)
+
+    def measure(self, frames: Iterator[Image], seconds: float) -> dict[str, float]:
+        """Play frames, and return the figures of that stretch."""
+        for camera in self.cameras:
+            camera.clear()
+        cpu = self.cpu_seconds()
+        rate = self.play(frames, seconds)
+        cpu = self.cpu_seconds() - cpu
+        self.spin_until(time.perf_counter() + 0.5)
+        latencies = [s for camera in self.cameras for s in camera.latencies()] or [np.nan]
+        return {
+            "sent Hz": rate,
+            "answered %": 100 * min(len(c.answers) / len(c.sent) for c in self.cameras),
+            "CPU ms/frame": 1e3 * cpu / sum(len(camera.sent) for camera in self.cameras),
+            "median ms": 1e3 * float(np.median(latencies)),
+            "p99 ms": 1e3 * float(np.percentile(latencies, 99)),
+            "slowest ms": 1e3 * max(latencies),
+            "peak MB": self.megabytes("VmHWM"),
+        }
 
     def cpu_seconds(self) -> float:
         return sum(sum(process.cpu_times()[:2]) for process in self.processes)
@@ -129,32 +150,32 @@ class Bench:
 
 
 class Camera:
-    """Times each vector from the oldest frame that was still unanswered."""
+    """A reliable publisher of frames, which times the vector of each."""
 
     def __init__(self, node: rclpy.node.Node) -> None:
         self.namespace = f"/camera_{os.urandom(4).hex()}"
         self._clock = node.get_clock()
         self.publisher = node.create_publisher(Image, f"{self.namespace}/image", 5)
-        name = f"{self.namespace}/xtree"
-        node.create_subscription(Float32MultiArray, f"{name}/concepts", self._on_vector, 100)
-        node.create_subscription(Float32, f"{name}/novelty", lambda _: None, 100)
-        node.create_subscription(TimeReference, f"{name}/place", lambda _: None, 100)
-        self.clear()
+        self.sent: dict[int, float] = {}  # when, by stamp
+        self.answers: list[float] = []
+        self._answered: list[int] = []  # a vector has no stamp, but its frame's labels do
+        heed = {
+            "concepts": lambda _: self.answers.append(time.perf_counter()),
+            "labels": lambda labels: self._answered.append(to_nanoseconds(labels.header.stamp)),
+        }
+        for name, kind in TOPICS.items():
+            topic, callback = f"{self.namespace}/xtree/{name}", heed.get(name, lambda _: None)
+            node.create_subscription(kind, topic, callback, 100, raw=name != "labels")
 
     def clear(self) -> None:
-        self.sent = 0
-        self.answers: list[float] = []
-        self.latencies: list[float] = []
-        self._waiting_since: float | None = None
+        self.sent, self.answers, self._answered = {}, [], []
 
     def send(self, frame: Image) -> None:
         frame.header.stamp = self._clock.now().to_msg()
-        self._waiting_since = self._waiting_since or time.perf_counter()
-        self.sent += 1
+        self.sent[to_nanoseconds(frame.header.stamp)] = time.perf_counter()
         self.publisher.publish(frame)
 
-    def _on_vector(self, _: Float32MultiArray) -> None:
-        self.answers.append(now := time.perf_counter())
-        if self._waiting_since:
-            self.latencies.append(now - self._waiting_since)
-        self._waiting_since = None
+    def latencies(self) -> list[float]:
+        """Return the seconds from sending each answered frame to receiving its vector."""
+        pairs = zip(self._answered, self.answers, strict=False)
+        return [came - self.sent[stamp] for stamp, came in pairs if stamp in self.sent]

@@ -6,12 +6,10 @@ Fails unless memory and CPU time per frame stay flat once the place memory is fu
 from __future__ import annotations
 
 import argparse
-import os
 import sys
 from statistics import median
 
 from benchmarks.node_bench import NODE, RATE, Bench, camera_frame, private_ros, scenery
-from xtree_ros.share import camera_environment
 from xtree_ros.vision.settings import Settings
 
 SAMPLES = 40
@@ -22,12 +20,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=20)
     parser.add_argument("--max-keyframes", type=int, default=Settings().max_keyframes)
-    parser.add_argument("--stock", action="store_true", help="a camera without config/fastdds.xml")
     args = parser.parse_args()
-    if not args.stock:
-        os.environ.update(camera_environment())
     seconds = args.minutes * 60 / SAMPLES
-    frames = (camera_frame(grey, 640, 480) for grey in scenery(step=0.1))
+    frames = (camera_frame(bgr, 640, 480) for bgr in scenery(step=0.1))
     full: list[tuple[float, float]] = []
     print("minute  answered  concepts  keyframes  saves      MB  CPU ms/frame")
     options = {"max_keyframes": args.max_keyframes, "autosave_period": seconds}
@@ -42,7 +37,7 @@ def main() -> None:
             cpu_ms = 1e3 * (bench.cpu_seconds() - cpu) / len(camera.answers)
             megabytes, figures = bench.megabytes("VmRSS"), bench.figures
             print(
-                f"{sample * seconds / 60:6.1f}  {len(camera.answers) / camera.sent:8.1%}  "
+                f"{sample * seconds / 60:6.1f}  {len(camera.answers) / len(camera.sent):8.1%}  "
                 f"{figures['concepts']:>8}  {figures['keyframes']:>9}  {figures['saves']:>5}  "
                 f"{megabytes:6.1f}  {cpu_ms:12.2f}",
                 flush=True,

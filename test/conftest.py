@@ -11,7 +11,7 @@ from harness import Probe, Process, executable, private_ros_environment
 os.environ.update(private_ros_environment(), ROS_PYTHON_CHECK_FIELDS="1")
 
 # A skip at the top of a test file would end the whole run under ROS's own pytest plugin.
-NEED_ROS = ["test_node*.py", "test_camera_node.py", "test_rviz.py"]
+NEED_ROS = ["test_node*.py", "test_camera_node.py", "test_rviz*.py"]
 collect_ignore_glob = [] if find_spec("rclpy") else NEED_ROS
 
 

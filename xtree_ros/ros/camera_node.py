@@ -89,6 +89,8 @@ class CameraNode(Node):
         while True:
             good, problem = 0, "it is empty"
             for number, frame in enumerate(recording.frames()):
+                for warning in recording.warnings:
+                    warn_once(warning)
                 if frame.pixels is None:
                     problem = f"frame {number}: {frame.problem}"
                     warn_once(f"skipped {problem}")
