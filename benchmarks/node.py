@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
-from itertools import cycle
+from itertools import repeat
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -23,7 +23,7 @@ from benchmarks.node_bench import (
     RATE,
     VGA,
     Bench,
-    camera_frame,
+    camera_frames,
     private_ros,
     scenery,
 )
@@ -58,12 +58,12 @@ def stream(
     """Play the recordings to new processes."""
     with Bench(command, **options) as bench:
         bench.connect()
-        return bench.measure((camera_frame(bgr, *size) for bgr in recordings(data)), seconds)
+        return bench.measure(camera_frames(recordings(data), *size), seconds)
 
 
 def first_vector(**parameters: Any) -> float:
     """Return the seconds from starting the process to its first vector, with the camera on."""
-    frames = cycle([camera_frame(next(scenery()), *VGA)])
+    frames = camera_frames(repeat(next(scenery())), *VGA)
     with Bench(NODE, **parameters) as bench:
         while not bench.cameras[0].answers:
             bench.play(frames, 1 / RATE)

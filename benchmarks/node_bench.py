@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -22,6 +22,7 @@ from std_msgs.msg import Header
 
 from xtree_ros.ros.messages import image_message, to_nanoseconds
 from xtree_ros.ros.outputs import TOPICS
+from xtree_ros.ros.queues import subscribe_unattended, take_waiting
 from xtree_ros.ros.runner import reuse_freed_memory
 from xtree_ros.share import DDS_VARIABLES
 
@@ -55,10 +56,13 @@ def scenery(seed: int = 0, step: float = 0.03) -> Iterator[np.ndarray]:
             yield cv2.applyColorMap(grey, cv2.COLORMAP_VIRIDIS)
 
 
-def camera_frame(bgr: np.ndarray, width: int, height: int) -> Image:
-    """Return a frame as an RGB camera would send it."""
-    pixels = cv2.resize(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), (width, height))
-    return image_message(pixels, "rgb8", Header())
+def camera_frames(pictures: Iterable[np.ndarray], width: int, height: int) -> Iterator[Image]:
+    """Yield BGR pictures as an RGB camera would send them, in one message that is drawn over."""
+    message = image_message(np.zeros((height, width, 3), np.uint8), "rgb8", Header())
+    pixels = np.frombuffer(message.data, np.uint8).reshape(height, width, 3)
+    for bgr in pictures:
+        cv2.resize(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), (width, height), dst=pixels)
+        yield message
 
 
 class Bench:
@@ -83,7 +87,8 @@ class Bench:
         self.figures = {pair.key: pair.value for pair in report.status[0].values}
 
     def spin_until(self, end: float) -> None:
-        self._executor.spin_once(timeout_sec=0)
+        for _ in range(2 * len(self.cameras)):  # however late it is, keep up with the vectors
+            self._executor.spin_once(timeout_sec=0)
         while (left := end - time.perf_counter()) > 0:
             self._executor.spin_once(timeout_sec=left)
         if any(process.poll() is not None for process in self.processes):
@@ -159,15 +164,22 @@ class Camera:
         self.sent: dict[int, float] = {}  # when, by stamp
         self.answers: list[float] = []
         self._answered: list[int] = []  # a vector has no stamp, but its frame's labels do
-        heed = {
-            "concepts": lambda _: self.answers.append(time.perf_counter()),
-            "labels": lambda labels: self._answered.append(to_nanoseconds(labels.header.stamp)),
-        }
-        for name, kind in TOPICS.items():
-            topic, callback = f"{self.namespace}/xtree/{name}", heed.get(name, lambda _: None)
-            node.create_subscription(kind, topic, callback, 100, raw=name != "labels")
+        name = f"{self.namespace}/xtree"
+        node.create_subscription(TOPICS["concepts"], f"{name}/concepts", self._on_vector, 100)
+        self._labels = subscribe_unattended(node, Image, f"{name}/labels", 100)
+        for topic in TOPICS.keys() - {"concepts", "labels"}:
+            subscribe_unattended(node, TOPICS[topic], f"{name}/{topic}", 1)
+
+    def _on_vector(self, _: object) -> None:
+        self.answers.append(time.perf_counter())
+        self._read_labels()
+
+    def _read_labels(self) -> None:
+        waiting = take_waiting(self._labels, 100)
+        self._answered += [to_nanoseconds(labels.header.stamp) for labels, _ in waiting]
 
     def clear(self) -> None:
+        self._read_labels()
         self.sent, self.answers, self._answered = {}, [], []
 
     def send(self, frame: Image) -> None:
@@ -177,5 +189,6 @@ class Camera:
 
     def latencies(self) -> list[float]:
         """Return the seconds from sending each answered frame to receiving its vector."""
+        self._read_labels()
         pairs = zip(self._answered, self.answers, strict=False)
         return [came - self.sent[stamp] for stamp, came in pairs if stamp in self.sent]

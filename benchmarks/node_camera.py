@@ -13,7 +13,7 @@ import sys
 from contextlib import ExitStack
 
 from benchmarks.common import heading, row
-from benchmarks.node_bench import NODE, Bench, camera_frame, private_ros, scenery
+from benchmarks.node_bench import NODE, Bench, camera_frames, private_ros, scenery
 
 BUSY = "import os\nparent = os.getppid()\nwhile os.getppid() == parent: sum(range(10**6))"
 
@@ -28,7 +28,7 @@ def main() -> None:
     )
     args = parser.parse_args()
     width, height = map(int, args.size.split("x"))
-    frames = (camera_frame(bgr, width, height) for bgr in scenery())
+    frames = camera_frames(scenery(), width, height)
     with private_ros(), ExitStack() as stack:
         if args.stock_node:
             os.environ["FASTDDS_BUILTIN_TRANSPORTS"] = "DEFAULT"

@@ -9,7 +9,7 @@ import argparse
 import sys
 from statistics import median
 
-from benchmarks.node_bench import NODE, RATE, Bench, camera_frame, private_ros, scenery
+from benchmarks.node_bench import NODE, RATE, Bench, camera_frames, private_ros, scenery
 from xtree_ros.vision.settings import Settings
 
 SAMPLES = 40
@@ -22,7 +22,7 @@ def main() -> None:
     parser.add_argument("--max-keyframes", type=int, default=Settings().max_keyframes)
     args = parser.parse_args()
     seconds = args.minutes * 60 / SAMPLES
-    frames = (camera_frame(bgr, 640, 480) for bgr in scenery(step=0.1))
+    frames = camera_frames(scenery(step=0.1), 640, 480)
     full: list[tuple[float, float]] = []
     print("minute  answered  concepts  keyframes  saves      MB  CPU ms/frame")
     options = {"max_keyframes": args.max_keyframes, "autosave_period": seconds}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -20,20 +20,12 @@ from rclpy.subscription import Subscription
 from sensor_msgs.msg import CompressedImage, Image
 
 from xtree_ros.ros.fast_dds import STOCK_ROOM, buffer_advice
+from xtree_ros.ros.queues import take_waiting
 from xtree_ros.sources.decode import decode_compressed, decode_image
 from xtree_ros.vision.exposure import Exposure
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 QUEUE = 2  # with 1, a middleware that does not number its messages would hide every skip
-
-
-def take_waiting(subscription: Subscription, most: int) -> Iterator[tuple[Any, Mapping[str, Any]]]:
-    """Yield the messages in a subscription's queue, each with its info, oldest first."""
-    with subscription.handle:
-        for _ in range(most):
-            if not (taken := subscription.handle.take_message(subscription.msg_type, False)):
-                break
-            yield taken
 
 
 class CameraInput:

@@ -3,25 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from nav_msgs.msg import Odometry
-from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.node import Node, SubscriptionEventCallbacks
+from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
-from xtree_ros.ros.camera_input import take_waiting
+from xtree_ros.ros.queues import subscribe_unattended, take_waiting
 from xtree_ros.vision.places.poses import Pose, PoseTracker
 
 QOS = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)  # fits every publisher
-
-
-class _Unattended(ReentrantCallbackGroup):
-    """Keeps the executor from waking for a subscription, whose messages then wait in its queue."""
-
-    def can_execute(self, entity: Any) -> bool:
-        return False
 
 
 class PoseInput:
@@ -34,17 +25,8 @@ class PoseInput:
     def __init__(self, node: Node, on_restart: Callable[[], None]) -> None:
         self._node, self._on_restart = node, on_restart
         self._tracker = PoseTracker()
-        self._odometry, self._poses = (
-            node.create_subscription(
-                kind,
-                topic,
-                lambda _: None,
-                QOS,
-                callback_group=_Unattended(),
-                event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
-            )
-            for kind, topic in ((Odometry, "odom"), (PoseWithCovarianceStamped, "pose"))
-        )
+        self._odometry = subscribe_unattended(node, Odometry, "odom", QOS)
+        self._poses = subscribe_unattended(node, PoseWithCovarianceStamped, "pose", QOS)
 
     def read(self) -> None:
         """Take in what is waiting. Call this now and then even if no frames come."""
