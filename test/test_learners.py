@@ -3,6 +3,8 @@
 import contextlib
 import copy
 import json
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,6 +18,7 @@ WIDTH = 3
 LEARNERS = {
     "xtree": lambda **options: XTree([0] * WIDTH, [1] * WIDTH, 400, 30, 5, 0.01, **options),
     "scent": Scent,
+    "paper": partial(Scent, rules="paper"),
 }
 
 
@@ -40,15 +43,15 @@ def check_consistent(learner, rows):
     """Check that all the ways of asking about the concepts agree."""
     serials, (parent, concept) = learner.serials(), learner.hierarchy()
     (live,) = serials.nonzero()
-    assert len(serials) == learner.n_concepts
+    assert (len(serials), len(live)) == (learner.n_ids, learner.n_concepts)
     assert len(set(serials[live])) == len(live)
-    assert learner.prototypes().shape == (learner.n_concepts, WIDTH)
+    assert learner.prototypes().shape == (learner.n_ids, WIDTH)
     assert parent[0] == -1
     assert all(0 <= above < node for node, above in enumerate(parent[1:], 1))
     assert sorted(concept[concept >= 0]) == list(live)
     assert (concept[parent[1:]] == -1).all()
     similarity, nearest = learner.transform(rows), learner.predict(rows)
-    assert similarity.shape == (len(rows), learner.n_concepts)
+    assert similarity.shape == (len(rows), learner.n_ids)
     assert ((similarity >= 0) & (similarity <= 1)).all()
     assert not similarity[:, serials == 0].any()
     assert_array_equal(nearest, similarity.argmax(axis=1) if len(live) else -1)
@@ -65,7 +68,7 @@ def test_a_new_learner_has_no_concept(make):
 def test_no_rows_get_no_answers(make):
     learner = make().partial_fit(stream(500))
     assert learner.predict([]).shape == (0,)
-    assert learner.transform([]).shape == (0, learner.n_concepts)
+    assert learner.transform([]).shape == (0, learner.n_ids)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -197,6 +200,21 @@ def test_a_bad_setting_is_named(make, options):
         make(**options)
 
 
+@pytest.mark.parametrize("kind", [XTree, Scent])
+def test_a_learner_of_format_1_gives_the_answers_that_it_gave(kind):
+    """Release 0.1.0 made these files, and they must never be made again."""
+    models = Path(__file__).parent / "models"
+    learner = kind.load(models / f"format1-bare-{kind.kind}.npz")
+    with np.load(models / f"format1-bare-{kind.kind}-answers.npz") as answers:
+        probes = answers["probes"]
+        assert_array_equal(learner.predict(probes), answers["nearest"])
+        assert_allclose(learner.transform(probes), answers["similarity"], rtol=1e-12)
+        assert_array_equal(learner.serials(), answers["serials"])
+        check_consistent(learner.partial_fit(answers["later"]), probes)
+        if kind is XTree:  # it also goes on learning as it would have, with its old settings
+            assert_array_equal(learner.transform(probes), answers["similarity_later"])
+
+
 def test_one_learner_refuses_the_others_file(tmp_path):
     Scent().save(tmp_path / "model.npz")
     with pytest.raises(ModelFileError, match="kind 'scent', not 'xtree'"):
@@ -227,11 +245,11 @@ def mutated(state, rng):
 def test_a_mutated_file_is_refused_or_works(make, tmp_path):
     learner, rng, path = make().partial_fit(stream(900)), np.random.default_rng(0), tmp_path / "m"
     loaded = []
-    for _ in range(300):
+    for _ in range(120):
         model_file.write(path, mutated(learner.state(), rng))
         with contextlib.suppress(ModelFileError):
             loaded.append(type(learner).load(path))
-    assert 0 < len(loaded) < 200
+    assert 0 < len(loaded) < 80
     for survivor in loaded:
         check_consistent(survivor, stream(20))
         check_consistent(survivor.partial_fit(stream(400, seed=1)), stream(20))

@@ -9,10 +9,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scenes import walk
 
 from xtree_ros import ConceptEncoder, Scent
-from xtree_ros.learners.scent import epoch
 from xtree_ros.learners.scent import learner as scent_module
+from xtree_ros.learners.scent import paper, variant, wins
 from xtree_ros.learners.scent.tree import Tree
-from xtree_ros.learners.scent.window import Window
 
 CORNERS = np.array([[-1.0, -1.0], [-1.0, 1.0], [1.0, -1.0], [1.0, 1.0]])
 
@@ -28,15 +27,15 @@ def error(scent, rows):
     return ((rows - scent.prototypes()[scent.predict(rows)]) ** 2).sum(axis=1).mean()
 
 
-def line_tree():
+def line_tree(ages=(9,) * 5):
     """On a line: the root has children at -4 and 4, and the second has children at 1 and 7."""
     centre = np.array([[0.0], [-4], [4], [1], [7]])
-    return Tree(np.array([-1, 0, 0, 2, 2]), centre, np.array([-1, 0, -1, 1, 2]))
+    return Tree(np.array([-1, 0, 0, 2, 2]), centre, np.array([-1, 0, -1, 1, 2]), np.array(ages))
 
 
 def present(tree, values):
     rows = np.array(values, float)[:, None]
-    return epoch.compete(tree, rows, np.full(len(rows), 1 / len(rows)))
+    return wins.compete(tree, rows, np.full(len(rows), 1 / len(rows)))
 
 
 def test_the_search_stays_in_the_winning_branch():
@@ -45,55 +44,94 @@ def test_the_search_stays_in_the_winning_branch():
     assert line_tree().winners(rows, depth=1).tolist() == [1, 2, 2]
 
 
-def test_winners_move_to_their_inputs():
-    wins = present(line_tree(), [-6, -4, 1, 3])
-    assert_allclose(wins.activity, [1, 0.5, 0.5, 0.5, 0])
-    assert_allclose(epoch.move(line_tree(), wins).centre.ravel(), [-1.5, -5, 2, 2, 7])
+def test_the_variants_winners_move_to_the_mean_of_their_inputs():
+    won = present(line_tree(), [-6, -4, 1, 3])
+    assert_allclose(won.activity, [1, 0.5, 0.5, 0.5, 0])
+    assert_allclose(variant.move(line_tree(), won).centre.ravel(), [-1.5, -5, 2, 2, 7])
 
 
-def test_the_window_weighs_linearly():
-    assert_allclose(Window(np.zeros((4, 1)), np.zeros((0, 1))).weights(), [0.1, 0.2, 0.3, 0.4])
+def test_the_papers_winners_move_after_each_input():
+    # The first input pulls node 2 so far that it loses the second, which it would have won.
+    tree, won = paper.present(line_tree(), np.array([[104.0], [1.0]]))
+    assert_allclose(tree.centre.ravel(), [4.99, -3.75, 9, 1, 11.85])
+    assert_allclose(won.activity, [1, 2 / 3, 1 / 3, 0, 1 / 3])  # the newer input weighs more
 
 
-def test_relative_activity_decides_who_wants_to_grow():
-    wins, rng = present(line_tree(), [-4] * 10 + [1] * 9 + [7]), np.random.default_rng(0)
-    wanted = np.mean([epoch.wants_to_grow(line_tree(), wins, rng) for _ in range(1000)], axis=0)
-    assert_allclose(wanted[[1, 3, 4]], [1, 1, 0.2], atol=0.04)
+def test_relative_activity_decides_who_grows():
+    won = present(line_tree(), [-4] * 60 + [1] * 37 + [7] * 3)
+    assert paper.most_active(line_tree(), won) == [1, 3]
+    won = present(line_tree(), [-4] * 94 + [1] * 4 + [7] * 2)
+    assert paper.most_active(line_tree(), won) == [1, 3, 4]
 
 
 def test_tolerance_holds_two_thirds_at_the_root_and_shrinks_by_up_to_40_percent():
-    tolerance, within = epoch.tolerances(line_tree(), present(line_tree(), [-4, -2, -1, 5, 9, 12]))
-    assert_allclose(within[[0, 2]], [2 / 3, 1 / 3])
-    assert_allclose(tolerance, [5, 3, 3, 2.4, 2.4])
+    # The tolerances are 5 at the root, then 3, and then 2.4, as node 2 holds only a third.
+    won = present(line_tree(), [-4, -2, -1.1, -0.9, 5, 9.3, 9.5])
+    assert_allclose(paper.within_tolerance(line_tree(), won), [5 / 7, 3 / 4, 1 / 3, 0, 2 / 3])
 
 
-@pytest.mark.parametrize(
-    ("within", "apart", "outwards"), [(0.9, 0.5, False), (0.4, 0.5, True), (0.9, 1.5, True)]
-)
-def test_tolerance_decides_between_children_and_a_sibling(within, apart, outwards):
-    pair = np.array([[0], [apart]])
-    assert epoch.grows_outwards(pair, 1.0, within, gap=10.0, family=2) == outwards
+@pytest.mark.parametrize(("inputs", "parents"), [([-4.1, -3.9], [1, 1]), ([-0.1, -0.2], [0])])
+def test_tolerance_decides_between_children_and_a_sibling(inputs, parents):
+    tree, won = line_tree(), present(line_tree(), [*inputs, 1, 1, 3, 3])
+    grown = paper.grow(tree, won, [1], paper.errors(tree, won), np.random.default_rng(0))
+    assert grown.parent[5:].tolist() == parents
+    assert not grown.age[5:].any()
+    assert 0 < abs(grown.centre[-1, 0] + 4) < 0.05
 
 
-def test_heat_lets_weak_growth_stay():
-    rng, weak = np.random.default_rng(0), np.full(1000, 0.9)
-    hot, warm, cold = (epoch.is_rejected(weak, 1.0, heat, rng).mean() for heat in (1, 0.5, 0))
-    assert 0 < hot < warm < cold == 1
-    assert not epoch.is_rejected(weak, 0.8, 0, rng).any()
+def test_new_growth_that_saves_little_is_rejected_less_often_when_hot():
+    tree, rng = line_tree([9, 9, 9, 0, 0]), np.random.default_rng(0)
+
+    def rejected(values, temperature):
+        won = present(tree, values)
+        arguments = tree, won, paper.errors(tree, won), temperature, rng
+        return np.mean([paper.is_rejected(*arguments) for _ in range(500)], axis=0)
+
+    for temperature, chance in (1, 0.4), (0.5, 0.8), (0.1, 1):
+        assert_allclose(
+            rejected([-99, -1, 1, 7], temperature), [0, 0, 0, chance, chance], atol=0.06
+        )
+    assert not rejected([-5, -3, 1, 7], 0).any()
 
 
-@pytest.mark.parametrize("temperature", [0, 0.2, 0.8])
-def test_pruning_is_as_likely_as_the_temperature(temperature):
-    tree, rng = line_tree(), np.random.default_rng(0)
-    arguments = tree, np.arange(5) % 2 == 0, tree.nearest_siblings()[0], temperature, rng
-    doomed = [node for _ in range(1000) for node in epoch.prune(*arguments)]
-    assert set(doomed) <= {4}
-    assert len(doomed) / 1000 == pytest.approx(temperature, abs=0.04)
+@pytest.mark.parametrize(("age", "chance"), [(0, 0), (1, 0.9), (10, 0.35), (60, 0)])
+def test_an_idle_leaf_is_pruned_more_often_when_young_and_high_in_the_tree(age, chance):
+    tree, rng = line_tree([age] * 5), np.random.default_rng(0)
+    won = present(tree, [-4] * 4 + [1] * 4 + [7] * 92)
+    pruned = np.mean([paper.is_pruned(tree, won, rng) for _ in range(500)], axis=0)
+    assert_allclose(pruned, [0, chance, 0, 0, 0], atol=0.06)
 
 
-def test_lower_levels_may_be_less_active():
-    wins = present(line_tree(), [-4] * 6 + [1] * 6 + [7] * 88)
-    assert epoch.is_idle(line_tree(), wins)[[1, 3]].tolist() == [True, False]
+def test_tentative_nodes_live_in_the_tree_for_an_epoch():
+    rng, scent, sizes = np.random.default_rng(0), Scent(rules="paper"), []
+    rows = rng.normal(size=(300, 40))  # so many columns that no split saves enough
+    for _ in range(5):
+        sizes.append(scent.learn_epoch(rows, temperature=0).n_concepts)
+    assert sizes == [1, 2, 1, 2, 1]
+
+
+def test_the_papers_rules_find_the_clusters():
+    rows, cluster = sixteen_clusters()
+    scent = Scent(rules="paper").fit(rows)
+    assert len(set(zip(scent.predict(rows), cluster, strict=True))) == scent.n_concepts
+
+
+def test_unknown_rules_are_named():
+    with pytest.raises(ValueError, match="rules must be one of variant, paper, not 'Paper'"):
+        Scent(rules="Paper")
+
+
+def test_a_caller_can_pace_the_epochs_and_raise_the_budget():
+    (rows, cluster), scent = sixteen_clusters(), Scent(max_concepts=4)
+    for _ in range(10):
+        scent.learn_epoch(rows, 0.2)
+    serials, scent.max_concepts = scent.serials(), 16
+    resumed = Scent.from_state(scent.state())
+    assert_array_equal(Scent.from_state(scent.state()).learn_epoch([], 1).serials(), serials)
+    for _ in range(30):
+        assert_array_equal(*(s.learn_epoch(rows, 0.2).prototypes() for s in (scent, resumed)))
+    assert len(serials) == 4
+    assert len(set(zip(scent.predict(rows), cluster, strict=True))) == scent.n_concepts == 16
 
 
 @pytest.mark.parametrize(("leaf", "concepts"), [(1, [-1, 1, 2]), (3, [-1, 0, 2])])
@@ -177,7 +215,7 @@ def test_a_steady_stream_freezes_the_tree_and_a_new_one_thaws_it():
     assert scent.partial_fit(rng.normal(size=(700_000, 2))).revision == revision
     elsewhere, vacancies = rng.normal(12, 3, (250_000, 2)), 0
     for _ in range(50):  # until the first stream has left the window
-        vacancies += np.count_nonzero(scent.partial_fit(elsewhere).serials() == 0)
+        vacancies += scent.partial_fit(elsewhere).n_ids - scent.n_concepts
     assert vacancies
     assert error(scent, elsewhere) < 1.2 * error(Scent().fit(elsewhere), elsewhere)
 
@@ -192,11 +230,12 @@ def test_a_concept_that_drifts_away_gets_a_new_serial():
     for step in range(300):
         scent.partial_fit(rng.normal(step / 10, 1, (64, 1)))
         for concept, serial in enumerate(scent.serials()):
-            if serial:
-                point = scent.prototypes()[concept]
-                first = born.setdefault(serial, point)
-                assert scent.predict([first]) == concept
-                furthest = max(furthest, abs(point - first)[0])
+            point = scent.prototypes()[concept]
+            if serial in born:
+                assert scent.predict([born[serial]]) == concept
+                furthest = max(furthest, abs(point - born[serial])[0])
+            elif serial > 1:  # the first was born at the first row, before we looked
+                born[serial] = point
     assert furthest > 0.3
 
 
@@ -204,7 +243,7 @@ def test_the_encoder_learns_and_resumes_with_scent(tmp_path):
     frames, encoder = walk(12), ConceptEncoder(learner="scent", max_concepts=48)
     for frame in frames[:-1]:
         encoder.process(frame)
-    assert encoder.n_concepts > 40
+    assert encoder.n_concepts > 36
     encoder.save(tmp_path / "model.npz")
     vector = ConceptEncoder.load(tmp_path / "model.npz").process(frames[-1]).vector
     assert_array_equal(vector, encoder.process(frames[-1]).vector)

@@ -22,15 +22,33 @@ class Hierarchy(NamedTuple):
 
 
 class Learner(Saved):
-    """An online clusterer that names rows by concept ids, counted from 0."""
+    """An online clusterer that names rows by concept ids, counted from 0.
+
+    Attributes
+    ----------
+    max_concepts
+        The most concepts that may exist, or None. Every id is less than this.
+    revision
+        A number that grows whenever `predict` or `transform` may have changed.
+    """
 
     max_concepts: int | None
-    revision: int  # grows whenever `predict` or `transform` may have changed
+    revision: int
 
     @property
     @abstractmethod
     def n_concepts(self) -> int:
-        """The number of ids given out, which is the width of `transform`."""
+        """The number of concepts that exist."""
+
+    @property
+    def n_ids(self) -> int:
+        """The number of ids, vacant ones included, which is the width of `transform`."""
+        return self.n_concepts
+
+    @property
+    @abstractmethod
+    def n_nodes(self) -> int:
+        """The size of the tree, with its root and inner nodes."""
 
     @abstractmethod
     def partial_fit(self: LearnerT, X: ArrayLike) -> LearnerT:
@@ -42,11 +60,11 @@ class Learner(Saved):
 
     @abstractmethod
     def transform(self, X: ArrayLike) -> np.ndarray:
-        """Return similarities from 0 to 1, rows by concepts."""
+        """Return similarities from 0 to 1, rows by ids."""
 
     @abstractmethod
     def prototypes(self) -> np.ndarray:
-        """Return the point that stands for each concept, concepts by columns."""
+        """Return the point that stands for each concept, ids by columns."""
 
     @abstractmethod
     def serials(self) -> np.ndarray:

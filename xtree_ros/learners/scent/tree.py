@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
 
-from xtree_ros.learners.scent.constants import LARGEST, LARGEST_FAMILY, TIE
 from xtree_ros.storage.state import State, require
+
+DEFAULT_BUDGET = 32  # the most leaves when max_concepts is not given
+LARGEST_FAMILY = 32  # the most children of one node
+LARGEST = 1e140  # of any value, so that sums of squares stay finite
+TIE = 1e-6  # closer calls than this always go the same way, so that rounding never decides
 
 
 def squared(vectors: np.ndarray) -> np.ndarray:
@@ -26,11 +30,13 @@ class Tree:
     parent: np.ndarray  # per node; -1 for the root
     centre: np.ndarray  # nodes by columns
     concept: np.ndarray  # per node: a leaf's concept id; -1 for an inner node
+    age: np.ndarray  # per node: the epochs that it has lived through, under the paper's rules
 
     @classmethod
-    def seedling(cls, row: np.ndarray) -> Tree:
-        """Return a tree that is only a root."""
-        return cls(np.array([-1], np.int64), np.array([row]), np.zeros(1, np.int64))
+    def seedling(cls, rows: np.ndarray) -> Tree:
+        """Return a tree that is only a root, at the mean of the rows."""
+        mean = rows[:1] + (rows - rows[0]).mean(axis=0)  # exact for duplicates
+        return cls(np.array([-1], np.int64), mean, *np.zeros((2, 1), np.int64))
 
     def __len__(self) -> int:
         return len(self.parent)
@@ -49,7 +55,7 @@ class Tree:
         return sorted(children.items())
 
     def depths(self) -> np.ndarray:
-        """Return each node's level, which is 0 for the root."""
+        """Return each node's depth, which is 0 for the root."""
         depth = np.zeros(len(self), np.int64)
         for node, children in self.families:
             depth[children] = depth[node] + 1
@@ -59,8 +65,9 @@ class Tree:
         """Return the number of each node's siblings, itself included."""
         return np.bincount(self.parent + 1)[self.parent + 1]
 
+    @cached_property
     def nearest_siblings(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return each node's nearest sibling and the distance to it. The root's is itself."""
+        """Each node's nearest sibling and the distance to it. The root's is itself."""
         neighbour = np.zeros(len(self), np.int64)
         for _, children in self.families:
             distances = squared(self.centre[children, None] - self.centre[children])
@@ -89,41 +96,58 @@ class Tree:
             winner[won[node]] = node
         return winner
 
-    def with_children(self, leaf: int, pair: np.ndarray, concept: int) -> Tree:
-        """Give a leaf two children. The first takes over its concept, the second gets a new one."""
-        concepts = np.append(self.concept, [self.concept[leaf], concept])
-        concepts[leaf] = -1
-        return Tree(np.append(self.parent, [leaf, leaf]), np.vstack([self.centre, pair]), concepts)
+    def room(self, max_concepts: int | None) -> int:
+        """Return how many more leaves the budget allows."""
+        return max(0, (max_concepts or DEFAULT_BUDGET) - len(self.leaves))
 
-    def with_sibling(self, leaf: int, pair: np.ndarray, concept: int) -> Tree:
+    def with_children(self, leaf: int, pair: np.ndarray) -> Tree:
+        """Give a leaf two children. The first takes over its concept, the second gets a new one."""
+        concept = np.append(self.concept, [self.concept[leaf], self._vacant_id()])
+        concept[leaf] = -1
+        parent, age = np.append(self.parent, [leaf, leaf]), np.append(self.age, [0, 0])
+        return Tree(parent, np.vstack([self.centre, pair]), concept, age)
+
+    def with_sibling(self, leaf: int, pair: np.ndarray) -> Tree:
         """Move a leaf to the first of two points, and put a new concept beside it at the second."""
         centre = np.vstack([self.centre, pair[1]])
         centre[leaf] = pair[0]
-        parent = np.append(self.parent, self.parent[leaf])
-        return Tree(parent, centre, np.append(self.concept, concept))
+        parent, age = np.append(self.parent, self.parent[leaf]), np.append(self.age, 0)
+        return Tree(parent, centre, np.append(self.concept, self._vacant_id()), age)
+
+    def heirs(self, unwanted: np.ndarray) -> dict[int, int]:
+        """Choose which unwanted leaves can go, and map each to its nearest sibling, which stays."""
+        heirs: dict[int, int] = {}
+        if leaves := np.flatnonzero(unwanted & (self.concept >= 0) & (self.parent >= 0)).tolist():
+            neighbour = self.nearest_siblings[0].tolist()
+            for leaf in reversed(leaves):  # the newest first
+                if neighbour[leaf] not in heirs and leaf not in heirs.values():
+                    heirs[leaf] = neighbour[leaf]
+        return heirs
 
     def without(self, leaves: list[int]) -> Tree:
-        """Remove leaves. An only child takes its parent's place."""
+        """Remove leaves. An only child replaces its parent, and takes over its age."""
+        if not leaves:
+            return self
         keep = np.ones(len(self), bool)
         keep[leaves] = False
-        parent = self.parent.copy()
+        parent, age = self.parent.copy(), self.age.copy()
         for node, _ in reversed(self.families):
             children = keep & (parent == node)
             keep[node] &= np.count_nonzero(children) > 1
             if not keep[node]:
-                parent[children] = parent[node]
+                parent[children], age[children] = parent[node], age[node]
         number = np.append(np.cumsum(keep, dtype=np.int64) - 1, -1)
-        return Tree(number[parent[keep]], self.centre[keep], self.concept[keep])
+        return Tree(number[parent[keep]], self.centre[keep], self.concept[keep], age[keep])
 
     def state(self) -> State:
         """Return the arrays to save."""
         return State(
-            "tree", arrays={"parent": self.parent, "centre": self.centre, "concept": self.concept}
+            "tree", arrays={field.name: getattr(self, field.name) for field in fields(self)}
         )
 
     @classmethod
-    def from_state(cls, state: State, width: int, places: int) -> Tree:
-        """Rebuild a tree whose concept ids are under `places`, after checking that it is one."""
+    def from_state(cls, state: State, width: int, n_ids: int) -> Tree:
+        """Rebuild a tree whose concept ids are under `n_ids`, after checking that it is one."""
         parent = state.array("parent", np.int64, None)
         size = len(parent)
         centre = points(state, "centre", size, width)
@@ -136,9 +160,14 @@ class Tree:
         require(children.max() <= LARGEST_FAMILY, "a node has too many children")
         require((concept[children > 0] == -1).all(), "an inner node is a concept")
         ids = concept[children == 0]
-        require(ids.min() >= 0 and ids.max() < places, "a leaf's concept is out of range")
+        require(ids.min() >= 0 and ids.max() < n_ids, "a leaf's concept is out of range")
         require(len(np.unique(ids)) == len(ids), "two leaves share a concept")
-        return cls(parent, centre, concept)
+        age = state.array("age", np.int64, size)
+        require(age.min() >= 0 and age.max() < 2**62, "an age is out of range")
+        return cls(parent, centre, concept, age)
+
+    def _vacant_id(self) -> int:
+        return int(np.bincount(self.concept[self.leaves], minlength=len(self) + 1).argmin())
 
 
 def points(state: State, name: str, count: int | None, width: int | None) -> np.ndarray:

@@ -11,9 +11,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xtree_ros.learners.scent import constants as c
 from xtree_ros.learners.scent.tree import points
 from xtree_ros.storage.state import State, require
+
+WINDOW = 8192  # rows
+EPOCH_SAMPLE = 256  # rows that one epoch adds to the window, at most
+EPOCHS_PER_LIFE = 8  # an epoch lasts the stream so far, divided by this
+LONGEST_EPOCH = 2**18  # rows
 
 
 @dataclass
@@ -25,23 +29,18 @@ class Window:
     start: int = 0  # rows seen before that epoch
     progress: int = 0  # rows seen in it
 
-    def weights(self) -> np.ndarray:
-        """Return weights that sum to 1, and fall linearly from the newest row to the oldest."""
-        weights = np.arange(1.0, len(self.rows) + 1)
-        return weights / weights.sum()
-
     def feed(self, rows: np.ndarray, seed: int) -> Iterator[np.random.Generator]:
         """Take rows in, and pause at each epoch's end to yield that epoch's generator."""
         while len(rows):
             length = self._epoch_length()
             rng = np.random.default_rng([seed, self.start])
-            picks = np.sort(rng.choice(length, min(length, c.EPOCH_SAMPLE), replace=False))
+            picks = np.sort(rng.choice(length, min(length, EPOCH_SAMPLE), replace=False))
             used = min(len(rows), length - self.progress)
             picks = picks[(picks >= self.progress) & (picks < self.progress + used)]
             self.pending = np.concatenate([self.pending, rows[picks - self.progress]])
             self.progress, rows = self.progress + used, rows[used:]
             if self.progress == length:
-                self.rows = np.concatenate([self.rows, self.pending])[-c.WINDOW :]
+                self.rows = np.concatenate([self.rows, self.pending])[-WINDOW:]
                 self.pending, self.start, self.progress = self.rows[:0], self.start + length, 0
                 yield rng
 
@@ -56,13 +55,11 @@ class Window:
         rows = points(state, "rows", None, None)
         pending = points(state, "pending", None, rows.shape[1])
         window = cls(rows, pending, state.count("start"), state.count("progress"))
-        require(
-            rows.size and len(rows) <= min(c.WINDOW, window.start), "the window's size is wrong"
-        )
+        require(rows.size and len(rows) <= min(WINDOW, window.start), "the window's size is wrong")
         require(window.progress < window._epoch_length(), "an epoch is past its end")
-        require(len(pending) <= min(c.EPOCH_SAMPLE, window.progress), "an epoch has too many rows")
+        require(len(pending) <= min(EPOCH_SAMPLE, window.progress), "an epoch has too many rows")
         return window
 
     def _epoch_length(self) -> int:
-        young = min(self.start, c.EPOCH_SAMPLE) or 1
-        return min(max(young, self.start // c.EPOCHS_PER_LIFE), c.LONGEST_EPOCH)
+        young = min(self.start, EPOCH_SAMPLE) or 1
+        return min(max(young, self.start // EPOCHS_PER_LIFE), LONGEST_EPOCH)

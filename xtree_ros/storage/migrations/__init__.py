@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from xtree_ros.storage.migrations import layers
+from xtree_ros.storage.migrations import layers, learners
 from xtree_ros.storage.state import State, require
 
 VERSION = 2
 # For each older format, what changes a state of that format, in place, into one of the next.
 STEPS: dict[int, tuple[Callable[[State], None], ...]] = {
     1: (
+        learners.name_scents_rules,
         layers.patches_become_a_layer,  # last, since it moves the learner
     ),
 }
