@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import cv2
@@ -15,15 +16,16 @@ from std_msgs.msg import Header
 from benchmarks.common import data_parser, heading, milliseconds, read_video, row
 from benchmarks.node_bench import private_ros
 from xtree_ros import ConceptEncoder
-from xtree_ros.ros import markers
-from xtree_ros.ros.displays import Displays
+from xtree_ros.ros.displays import VIEWS, Displays, Seen
+from xtree_ros.ros.markers import chart, floor
+from xtree_ros.ros.markers.shapes import marker_array
 from xtree_ros.ros.messages import image_message
-from xtree_ros.vision import views
-from xtree_ros.vision.drawing.trail import MAX_STEPS, Trail
+from xtree_ros.vision.drawing.trail import MAX_STEPS, Step, Trail
+from xtree_ros.vision.places.poses import Pose
 
+FRAMES = 100
 CASES: dict[str, dict[str, Any]] = {
     "defaults": {},
-    "16 concepts": {"max_concepts": 16},
     "512 concepts": {"max_concepts": 512, "max_members": 10},
     "SCENT": {"learner": "scent"},
     "paper": {"preset": "paper"},
@@ -38,32 +40,28 @@ def measure(frames: list[np.ndarray], settings: dict[str, Any], idle: Displays) 
     """Learn the frames, then time the displays of the last one."""
     encoder = ConceptEncoder(**settings)
     for i, frame in enumerate(frames):
-        concepts = encoder.process(frame)
-        place = encoder.places.observe(concepts, i * 10**8)
-    vector, usage, header = concepts.vector, encoder.usage, Header()
-    full = Trail()  # at its most costly: every step has a post, a pin and a line
-    for i in range(MAX_STEPS):
-        full.record((i, 0, 0), vector, usage, replace(place, novelty=1.0))
-        full.steps[-1].revisit, full.steps[-1].earlier = True, (0, 0, 0)
+        concepts, place = encoder.step(frame, i * 10**8)
+    seen = Seen(encoder, concepts, place, Header(), None)
+    full = Trail()  # at its most costly: every step has a post, a dot and a line
+    full.steps = [Step((i, 0, 0), i, i, i % 32, 1, 0, True, (0, 0, 0)) for i in range(MAX_STEPS)]
 
-    def picture(draw: Callable[..., np.ndarray], *args: Any) -> Callable[[], bytes]:
-        return lambda: serialize_message(image_message(draw(*args), "bgr8", header))
+    def picture(draw: Callable[[Seen], np.ndarray]) -> bytes:
+        return serialize_message(image_message(draw(seen), "bgr8", seen.header))
 
-    def array(trail: Trail) -> bytes:
-        chart = markers.chart_markers(encoder.learner.hierarchy(), vector, usage)
-        return serialize_message(
-            markers.marker_array(("odom", chart + markers.trail_markers(trail)))
-        )
+    def markers(trail: Trail) -> bytes:
+        tree = encoder.learner.hierarchy()
+        board = chart.chart_markers(tree, concepts.vector, encoder.usage, chart.ABOVE_FLOOR)
+        return serialize_message(marker_array(("odom", board + floor.trail_markers(trail))))
 
-    work = {
-        "concepts": picture(views.concept_map, concepts),
-        "reconstruction": picture(views.reconstruction, encoder, concepts),
-        "novelty": picture(views.difference, concepts, place),
-        "gallery": picture(views.gallery, encoder),
-        "markers": lambda: array(Trail()),
-        "with a full trail": lambda: array(full),
-    }
-    unwatched = median_ms(lambda: idle.show(encoder, concepts, place, header), 1001)
+    def saved_map(keyframes: list[tuple[Pose, str]]) -> bytes:
+        return serialize_message(marker_array(("map", floor.map_markers(keyframes))))
+
+    work = {name: partial(picture, draw) for name, (draw, _) in VIEWS.items()}
+    work |= {"markers": partial(markers, Trail()), "with a full trail": partial(markers, full)}
+    for metres in (100, 1000):  # four keyframes to a metre, and a name for every ten metres
+        route = [(Pose(i / 4, math.sin(i / 40), 0), f"room {i // 40}") for i in range(4 * metres)]
+        work[f"map of {metres} m"] = partial(saved_map, route)
+    unwatched = median_ms(lambda: idle.show(encoder, concepts, place, seen.header), 1001)
     return {
         "concepts, nodes": f"{encoder.n_concepts}, {len(encoder.learner.hierarchy().parent)}",
         **{name: f"{median_ms(job):.1f}" for name, job in work.items()},
@@ -72,11 +70,13 @@ def measure(frames: list[np.ndarray], settings: dict[str, Any], idle: Displays) 
 
 
 def main() -> None:
-    frames = read_video(data_parser(__doc__).parse_args().data, cv2.IMREAD_GRAYSCALE)
+    frames = read_video(data_parser(__doc__).parse_args().data, cv2.IMREAD_COLOR)[:FRAMES]
+    large = [cv2.resize(frame, (1920, 1080)) for frame in frames[:30]]
     with private_ros():
         idle = Displays(rclpy.create_node("views_benchmark"))
         columns = [measure(frames, settings, idle) for settings in CASES.values()]
-    heading("ms", *CASES)
+        columns.append(measure(large, {}, idle))
+    heading("ms", *CASES, "1920x1080")
     for name in columns[0]:
         row(name, *(column[name] for column in columns))
 

@@ -2,6 +2,7 @@
 
 import math
 import os
+import struct
 import time
 from collections import defaultdict
 
@@ -9,24 +10,25 @@ import numpy as np
 import pytest
 import yaml
 from harness import wait_for
-from scenes import walk
-
-from xtree_ros import ConceptEncoder
-from xtree_ros.learners.base import Hierarchy
-from xtree_ros.share import share_folder
-from xtree_ros.vision.drawing.palette import concept_colours
-
-pytest.importorskip("rclpy", reason="needs ROS 2: source it, or install [standalone]")
-
 from nav_msgs.msg import Odometry
+from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message, serialize_message
+from scenes import walk
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from xtree_ros.ros import displays, markers
+from xtree_ros import ConceptEncoder
+from xtree_ros.learners.base import Hierarchy
+from xtree_ros.ros import displays
+from xtree_ros.ros.markers import chart, floor
+from xtree_ros.ros.markers.shapes import marker_array
 from xtree_ros.ros.messages import to_stamp
+from xtree_ros.share import share_folder
+from xtree_ros.vision.drawing.palette import concept_colours
+from xtree_ros.vision.drawing.trail import Step, Trail
+from xtree_ros.vision.places.poses import Pose
 
 CONFIG = share_folder() / "config"
 OURS = {"rviz_default_plugins/Image": Image, "rviz_default_plugins/MarkerArray": MarkerArray}
@@ -40,6 +42,7 @@ DURABILITY = {
     "Transient Local": DurabilityPolicy.TRANSIENT_LOCAL,
 }
 FRAMES = walk(40)
+PANE = np.array([530, 630])  # the pixels of the 3D view, in the window as it opens
 
 
 def load(name):
@@ -59,13 +62,37 @@ def subscriptions(name):
             yield display["Class"], topic["Value"], qos
 
 
+def dock_size(name, topic):
+    """Return the room for a picture, from Qt's record of the window: under the dock's title."""
+    config = load(name)
+    displays = config["Visualization Manager"]["Displays"]
+    (title,) = (each["Name"] for each in displays if each["Topic"]["Value"] == topic)
+    layout = bytes.fromhex(config["Window Geometry"]["QMainWindow State"])
+    after = layout.split(title.encode("utf-16-be"))[1]
+    (height,) = struct.unpack_from(">i", after, 5)
+    if height < 0:  # a tab, which has the height of the first group, less the row of tabs
+        height = struct.unpack_from(">i", layout, 36)[0] - 30
+    return struct.unpack_from(">i", layout, 17)[0], height - 26
+
+
+def on_screen(name, points):
+    """Return where an RViz file's camera shows points, in pixels from the middle of its pane."""
+    config = load(name)
+    view = config["Visualization Manager"]["Views"]["Current"]
+    yaw, pitch = view["Yaw"], view["Pitch"]
+    back = np.array([np.cos(yaw) * np.cos(pitch), np.sin(yaw) * np.cos(pitch), np.sin(pitch)])
+    right = np.array([-np.sin(yaw), np.cos(yaw), 0])
+    offsets = points - ([view["Focal Point"][axis] for axis in "XYZ"] + view["Distance"] * back)
+    zoom = PANE[1] / 2 / np.tan(np.radians(22.5)) / (offsets @ -back)
+    return np.column_stack([offsets @ right, offsets @ np.cross(back, right)]) * zoom[:, None]
+
+
 def check_markers(array, frames=("odom",)):
     """Fail on anything that RViz flags, or would silently leave out or miscolour."""
     names = [(marker.ns, marker.id) for marker in array.markers]
     assert len(set(names)) == len(names)
     clear, *added = array.markers
     assert (clear.action, clear.ns) == (Marker.DELETEALL, "")
-    assert added
     for marker in added:
         assert marker.action == Marker.ADD
         assert marker.header.frame_id in frames
@@ -80,31 +107,41 @@ def check_markers(array, frames=("odom",)):
         assert len(marker.colors) in (0, len(marker.points))
         assert marker.scale.z > 0
         if marker.type == Marker.TEXT_VIEW_FACING:
-            assert marker.text and " " not in marker.text  # RViz draws a space a metre wide
+            assert marker.text.isascii() and marker.text.strip()
+            assert 0 < marker.scale.x < marker.scale.z  # or RViz draws a space a metre wide
         else:
-            assert marker.type in (Marker.LINE_LIST, Marker.SPHERE_LIST)
+            assert marker.type in (Marker.LINE_LIST, Marker.LINE_STRIP, Marker.SPHERE_LIST)
             assert marker.points and marker.scale.x > 0 and marker.scale.y > 0
         if marker.type == Marker.LINE_LIST:
             assert len(marker.points) % 2 == 0
+        if marker.type == Marker.LINE_STRIP:
+            assert len(marker.points) > 1
 
 
 def drawn(array, name, kind):
     return [marker for marker in array.markers if (marker.ns, marker.type) == (name, kind)]
 
 
+def points_of(array, name, kind=Marker.LINE_LIST):
+    return np.array([(p.x, p.y, p.z) for marker in drawn(array, name, kind) for p in marker.points])
+
+
 def trail_xs(array):
-    return [p.x for marker in drawn(array, "trail", Marker.SPHERE_LIST) for p in marker.points]
+    return [x for x, _, _ in points_of(array, "trail", Marker.LINE_STRIP)]
 
 
 def rgb(colour):
     return [round(255 * value) for value in (colour.r, colour.g, colour.b)]
 
 
-def chart(tree, vector, usage):
-    array = markers.marker_array(("odom", markers.chart_markers(tree, vector, usage)))
-    array = deserialize_message(serialize_message(array), MarkerArray)
+def sent(markers):
+    array = deserialize_message(serialize_message(marker_array(("odom", markers))), MarkerArray)
     check_markers(array)
     return array
+
+
+def chart_of(tree, vector, usage, layout=chart.WHOLE_VIEW):
+    return sent(chart.chart_markers(tree, vector, usage, layout))
 
 
 def odometry(x, seconds, frame="odom"):
@@ -129,11 +166,14 @@ def test_the_node_publishes_what_an_rviz_file_asks_for(rig, probe, name, learner
 
     wait_for(all_heard, "every display")
     fixed_frame = load(name)["Visualization Manager"]["Global Options"]["Fixed Frame"]
-    check_markers(heard.pop("xtree/markers")[-1], [fixed_frame])
+    for topic in ("xtree/markers", "xtree/map"):
+        check_markers(heard.pop(topic)[-1], [fixed_frame])
     published = probe.node.get_publisher_names_and_types_by_node("xtree", node.namespace)
     views = {topic for topic, _ in published if "/view/" in topic}
     assert views == {f"{node.namespace}/{topic}" for topic in heard}
-    for *_, image in heard.values():
+    for topic, (*_, image) in heard.items():
+        width, height = dock_size(name, topic)
+        assert image.width <= width and image.height <= height  # or RViz would garble it
         assert (image.encoding, image.header.frame_id) == ("bgr8", "camera")
         assert image.step == 3 * image.width and len(image.data) == image.step * image.height
         assert np.ptp(image.data) > 50
@@ -154,12 +194,33 @@ def test_the_bridge_carries_what_the_simulations_rviz_file_asks_for():
 
 
 @pytest.mark.parametrize("name", ["xtree.rviz", "gazebo.rviz"])
-def test_the_window_layout_names_every_picture(name):
+def test_the_window_fits_a_laptop_and_has_no_help_box(name):
     config = load(name)
-    layout = bytes.fromhex(config["Window Geometry"]["QMainWindow State"])
-    for display in config["Visualization Manager"]["Displays"]:
-        if display["Class"] == "rviz_default_plugins/Image":
-            assert display["Name"].encode("utf-16-be") in layout
+    assert config["Window Geometry"]["Width"] <= 1366 - 70  # Ubuntu's dock
+    assert config["Window Geometry"]["Height"] <= 768 - 70  # its top bar, and the title
+    (panel,) = config["Panels"]
+    assert panel["Help Height"] == 0 and panel["Tree Height"] > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "shift", "layout", "lowest"),
+    [
+        ("xtree.rviz", (0, 0, 0), chart.WHOLE_VIEW, -0.8),
+        ("gazebo.rviz", (3, 2.6, 0), chart.ABOVE_FLOOR, 0),
+    ],
+)
+def test_the_chart_fills_its_part_of_the_view_and_can_be_read(name, shift, layout, lowest):
+    encoder = ConceptEncoder()
+    vector = [encoder.process(frame).vector for frame in FRAMES[:12]][-1]
+    markers = chart_of(encoder.learner.hierarchy(), vector, encoder.usage, layout).markers[1:]
+    points = [(p.x, p.y, p.z) for each in markers for p in each.points or [each.pose.position]]
+    shares = on_screen(name, np.add(points, shift)) / (PANE / 2)
+    assert np.abs(shares).max() < 1
+    assert shares[:, 1].min() < lowest and shares[:, 1].max() > 0.8
+    for label in (marker for marker in markers if marker.text):
+        at = np.add([label.pose.position.x, label.pose.position.y, label.pose.position.z], shift)
+        ends = on_screen(name, np.array([at, at + label.scale.z * chart.AXES[1]]))
+        assert ends[1, 1] - ends[0, 1] > 14
 
 
 @pytest.mark.parametrize("learn", [True, False], ids=["learned", "no concepts"])
@@ -178,7 +239,7 @@ def test_the_chart_has_a_leaf_for_each_concept_and_keeps_the_rules(settings, lea
     encoder = ConceptEncoder(**settings)
     for frame in FRAMES[:12]:
         vector = encoder.process(frame, learn).vector
-        array = chart(encoder.learner.hierarchy(), vector, encoder.usage)
+        array = chart_of(encoder.learner.hierarchy(), vector, encoder.usage)
         leaves = drawn(array, "tree", Marker.SPHERE_LIST)
         assert sum(len(marker.points) for marker in leaves) == encoder.n_concepts
     assert bool(encoder.n_concepts) == learn
@@ -187,7 +248,7 @@ def test_the_chart_has_a_leaf_for_each_concept_and_keeps_the_rules(settings, lea
 def test_leaves_and_bars_show_what_is_seen_in_the_concepts_colours():
     tree = Hierarchy(np.array([-1, 0, 0, 0]), np.array([-1, 3, 0, 2]))  # id 1 is vacant
     vector, usage = np.array([[0.2, 0, 0, 0.8], [0.4, 0, 0.3, 0.3]], np.float32)
-    array = chart(tree, vector, usage)
+    array = chart_of(tree, vector, usage)
     colours = concept_colours(4).tolist()
     unseen, rare, common = sorted(drawn(array, "tree", Marker.SPHERE_LIST), key=lambda m: m.scale.x)
     assert not unseen.colors and max(rgb(unseen.color)) < 100
@@ -196,48 +257,61 @@ def test_leaves_and_bars_show_what_is_seen_in_the_concepts_colours():
     (bars,) = (marker for marker in drawn(array, "bars", Marker.LINE_LIST) if marker.colors)
     assert [rgb(colour) for colour in bars.colors[::2]] == [colours[0], colours[3]]
     heights = np.diff([point.z for point in bars.points])[::2]
-    assert heights == pytest.approx(markers.BARS_HEIGHT * np.sqrt([0.2, 0.8]))
+    assert heights == pytest.approx(
+        chart.WHOLE_VIEW.bars_height * chart.AXES[1, 2] * np.sqrt([0.2, 0.8])
+    )
 
 
 class Stage:
-    """Displays on a node of their own, which the test spins, with the probe as their audience."""
+    """Displays on a node of their own, with the probe as their audience."""
 
-    def __init__(self, rclpy, probe):
+    def __init__(self, rclpy, probe, **parameters):
         self.probe = probe
         self.namespace = f"/n{os.urandom(4).hex()}"
-        self.node = rclpy.create_node("xtree", namespace=self.namespace, context=probe.context)
-        self.executor = rclpy.executors.SingleThreadedExecutor(context=probe.context)
-        self.executor.add_node(self.node)
+        given = [Parameter(name, value=value) for name, value in parameters.items()]
+        self.node = rclpy.create_node(
+            "xtree", namespace=self.namespace, context=probe.context, parameter_overrides=given
+        )
         self.displays = displays.Displays(self.node)
         self.encoder = ConceptEncoder()
         self.frames = 0
+        self.pose = self.origin = None
 
     def show(self):
         """Show the next frame of a route that is driven again and again, a frame a second."""
-        self.executor.spin_once(timeout_sec=0)
-        concepts = self.encoder.process(FRAMES[self.frames % len(FRAMES)])
         self.frames += 1
-        place = self.encoder.places.observe(concepts, self.frames * 10**9)
-        self.displays.show(self.encoder, concepts, place, Header())
+        frame = FRAMES[self.frames % len(FRAMES)]
+        concepts, place = self.encoder.step(frame, self.frames * 10**9, self.pose)
+        self.displays.show(self.encoder, concepts, place, Header(), self.origin)
 
     def until(self, condition, what):
-        return wait_for(lambda: self.show() or condition(), what, every=0.001)
+        return wait_for(lambda: self.show() or condition(), what, every=0.01)
 
     def watch(self, kind, topic):
         messages = self.probe.subscribe(kind, f"{self.namespace}/xtree/{topic}")
         self.until(lambda: messages, topic)
         return messages
 
-    def listens(self):
-        return any(each.topic_name.endswith("/odom") for each in self.node.subscriptions)
+    def fresh(self, messages):
+        """Return a message that was drawn after now."""
+        count = len(messages) + 2
+        self.until(lambda: len(messages) >= count, "a new message")
+        return messages[-1]
 
 
 @pytest.fixture
-def stage(rclpy, probe):
-    stage = Stage(rclpy, probe)
+def stage(rclpy, probe, request, monkeypatch):
+    monkeypatch.setattr(displays, "DUTY", 1)
+    stage = Stage(rclpy, probe, **getattr(request, "param", {}))
     yield stage
-    stage.executor.shutdown()
     stage.node.destroy_node()
+
+
+@pytest.fixture
+def hurried(monkeypatch):
+    """Have markers drawn for every frame. Ask for it before `stage`."""
+    monkeypatch.setattr(displays, "OFTEN", 0)
+    monkeypatch.setattr(displays, "SELDOM", 0)
 
 
 @pytest.fixture
@@ -253,19 +327,19 @@ def calls(monkeypatch):
 
     for name in ("concept_map", "reconstruction", "gallery", "difference"):
         spy(displays.views, name)
-    spy(markers, "chart_markers")
+    spy(chart, "chart_markers")
     return times
 
 
 def test_only_what_is_watched_is_drawn_and_not_for_every_frame(stage, calls):
     for _ in range(20):
         stage.show()
-    assert not calls and not stage.listens()
+    assert not calls
     began = time.monotonic()
     pictures = stage.watch(Image, "view/concepts")
     stage.until(lambda: len(pictures) >= 4, "more pictures")
-    assert list(calls) == ["concept_map"] and not stage.listens()
-    assert len(calls["concept_map"]) <= 1 + (time.monotonic() - began) / displays.PERIOD
+    assert list(calls) == ["concept_map"]
+    assert len(calls["concept_map"]) <= 1 + (time.monotonic() - began) / displays.OFTEN
 
 
 def test_displays_take_turns_when_frames_leave_no_time(stage, calls, monkeypatch):
@@ -279,58 +353,69 @@ def test_displays_take_turns_when_frames_leave_no_time(stage, calls, monkeypatch
     assert np.diff(counts).max() == 1
 
 
-def test_odometry_is_only_listened_to_while_the_markers_are_watched(stage, probe):
-    stage.watch(MarkerArray, "markers")
-    assert stage.listens()
-    probe.node.destroy_subscription(next(probe.node.subscriptions))
-    stage.until(lambda: not stage.listens(), "the subscription to end")
-
-
-@pytest.mark.parametrize("reliability", RELIABILITY)
-def test_the_trail_follows_odometry_through_nan_jumps_and_resets(stage, probe, reliability):
+def test_the_trail_follows_odometry_in_its_own_frame_through_nan_and_resets(hurried, stage):
     arrays = stage.watch(MarkerArray, "markers")
-    qos = QoSProfile(depth=1, reliability=RELIABILITY[reliability])
-    wheels = probe.publisher(Odometry, f"{stage.namespace}/odom", qos)
+    check_markers(arrays[0], ["odom"])
 
-    def drive(message, expected):
-        after = len(arrays) + 1
-        stage.until(
-            lambda: (
-                wheels.publish(message) or (arrays[after:] and trail_xs(arrays[-1]) == expected)
-            ),
-            f"a trail through {expected}",
-        )
+    def drive(*xs):
+        for x in xs:
+            stage.displays.on_odometry(odometry(x, 0, "robot1/odom"))
+            stage.show()
+        check_markers(array := stage.fresh(arrays), ["robot1/odom"])
+        return array
 
-    drive(odometry(1, 100), [1])
-    drive(odometry(math.nan, 101), [1])
-    drive(odometry(2, 102), [1, 2])
+    assert trail_xs(drive(1, math.nan)) == []
+    array = drive(2, 3)
+    assert trail_xs(array) == [1, 2, 3]
+    robot = points_of(array, "robot")
+    assert robot[:, 0].mean() == pytest.approx(3, abs=0.2)
+    assert robot[:, 2].min() > max(floor.REVISIT_HEIGHT, floor.TRAIL_WIDTH)  # not buried
     stage.displays.reset()
-    drive(odometry(2, 103), [2])
-    drive(odometry(3, 50), [3])
-    drive(odometry(4, 51, "robot1/odom"), [4])
-    assert drawn(arrays[-1], "trail", Marker.SPHERE_LIST)[0].header.frame_id == "robot1/odom"
-    for array in arrays:
-        check_markers(array, ["odom", "robot1/odom"])
+    assert trail_xs(drive(4, 5)) == [4, 5]
 
 
-def test_a_new_route_gets_posts_and_a_second_lap_gets_lines_to_the_first():
-    encoder, trail = ConceptEncoder(), displays.Trail()
-    for i, frame in enumerate(2 * FRAMES):
-        concepts = encoder.process(frame)
-        place = encoder.places.observe(concepts, i * 10**9)
-        lap, x = divmod(i, len(FRAMES))
-        trail.record((x, lap, 0), concepts.vector, encoder.usage, place)
-    array = markers.marker_array(("odom", markers.trail_markers(trail)))
-    check_markers(array)
+@pytest.mark.parametrize(
+    ("stage", "frames", "place"),
+    [({}, ["robot1/odom", "map"], (10, 3)), ({"fixed_frame": "odom"}, ["odom", "odom"], (2, 0))],
+    indirect=["stage"],
+)
+def test_the_map_and_the_trail_need_no_tf_with_a_fixed_frame(frames, place, hurried, stage):
+    stage.displays.on_odometry(odometry(2, 0, "robot1/odom"))
+    stage.pose, stage.origin = Pose(10, 3, math.pi / 2), Pose(10, 1, math.pi / 2)
+    stage.encoder.places.name = "K\u00fcche 2"
+    for _ in range(10):
+        stage.show()
+    markers, saved = (stage.watch(MarkerArray, topic)[-1] for topic in ("markers", "map"))
+    check_markers(markers, frames[:1])
+    check_markers(saved, frames[1:])
+    (name,) = drawn(saved, "names", Marker.TEXT_VIEW_FACING)
+    assert name.text == "Kuche 2"
+    assert (name.pose.position.x, name.pose.position.y) == pytest.approx(place)
+    assert points_of(saved, "keyframes")[:, :2].mean(axis=0) == pytest.approx(place, abs=0.1)
 
-    def lines(name):
-        (marker,) = drawn(array, name, Marker.LINE_LIST)
-        return np.array([(p.x, p.y, p.z) for p in marker.points]).reshape(-1, 2, 3)
 
-    tops = lines("novelty")[:, 1]
-    assert tops[tops[:, 1] == 0, 2].sum() > 1.5 * tops[tops[:, 1] == 1, 2].sum()
-    steps = np.diff(lines("revisits"), axis=1)[:, 0]
-    assert ((np.abs(steps[:, 0]) <= 2) & (steps[:, 1] == -1)).sum() > len(FRAMES) / 2
+def test_the_map_is_thinned_and_each_name_is_written_once_where_it_applies():
+    lap = [(Pose(x / 10, 0, 0), ["hall", "", "lab"][x // 100]) for x in range(300)]
+    array = sent(floor.map_markers([*lap, *lap, (Pose(math.nan, 0, 0), "nowhere")]))
+    names = drawn(array, "names", Marker.TEXT_VIEW_FACING)
+    assert [(name.text, name.pose.position.x) for name in names] == [("hall", 5), ("lab", 25)]
+    assert len(points_of(array, "keyframes")) == 4 * 30 / floor.MAP_SPACING
+    assert len(sent(floor.map_markers([])).markers) == 1
+
+
+def test_the_trail_has_the_scenes_colours_and_marks_novelty_change_and_revisits():
+    trail = Trail()
+    trail.steps = [
+        Step((0, 0, 0), 0, 0, scene=3, novelty=1.0),
+        Step((1, 0, 0), 1, 1, scene=0, novelty=0.2, revisit=True, earlier=(1, 1, 0)),
+        Step((2, 0, 0), 2, 2, scene=3, novelty=0.9, change=0.9),
+    ]
+    array = sent(floor.trail_markers(trail))
+    (ribbon,) = drawn(array, "trail", Marker.LINE_STRIP)
+    assert list(map(rgb, ribbon.colors)) == concept_colours(4)[[3, 0, 3]].tolist()
+    assert points_of(array, "novelty")[:, 0].tolist() == [0, 0]
+    assert points_of(array, "change")[:, 0].tolist() == [2, 2]
+    assert points_of(array, "revisits")[:, :2].tolist() == [[1, 0], [1, 1]]
 
 
 def test_the_chart_stands_in_the_frame_that_is_named(rig, probe):

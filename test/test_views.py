@@ -1,6 +1,7 @@
 """The pictures, the tree's layout and the trail, none of which needs ROS."""
 
 import math
+from dataclasses import replace
 from itertools import combinations
 from types import SimpleNamespace
 
@@ -11,7 +12,9 @@ from scenes import walk
 from xtree_ros import ConceptEncoder
 from xtree_ros.learners.base import Hierarchy
 from xtree_ros.vision import views
-from xtree_ros.vision.drawing.palette import concept_colours
+from xtree_ros.vision.drawing import galleries
+from xtree_ros.vision.drawing.canvas import printable
+from xtree_ros.vision.drawing.palette import CHANGE, concept_colours
 from xtree_ros.vision.drawing.trail import MAX_STEPS, SPACING, Trail
 from xtree_ros.vision.drawing.tree_layout import lay_out
 
@@ -19,8 +22,7 @@ from xtree_ros.vision.drawing.tree_layout import lay_out
 def watch(frames, learn=True, **settings):
     encoder = ConceptEncoder(**settings)
     for i, frame in enumerate(frames):
-        concepts = encoder.process(frame, learn=learn)
-        place = encoder.places.observe(concepts, i * 10**9)
+        concepts, place = encoder.step(frame, i * 10**9, learn=learn)
     return encoder, concepts, place
 
 
@@ -30,8 +32,16 @@ def every_view(encoder, concepts, place):
         views.reconstruction(encoder, concepts),
         views.gallery(encoder),
         views.difference(concepts, place),
+        views.colours(encoder, concepts),
+        views.scenes(encoder, concepts.scene),
         views.overview(encoder, concepts),
     ]
+
+
+def painted(frames):
+    """Make grey frames red on the left and blue on the right."""
+    gains = np.repeat([[0.4, 0.6, 1.0], [1.0, 0.6, 0.4]], frames[0].shape[1] // 2, axis=0)
+    return [(frame[..., None] * gains).astype(np.uint8) for frame in frames]
 
 
 def area(picture, rgb):
@@ -46,28 +56,44 @@ def test_a_concept_keeps_a_colour_that_no_other_has():
 
 
 @pytest.mark.parametrize("learn", [True, False], ids=["learned", "no concepts"])
-@pytest.mark.parametrize("shape", [(3, 3), (3, 900), (900, 4), (32, 64), (640, 360), (720, 1280)])
+@pytest.mark.parametrize("shape", [(3, 3), (3, 900, 3), (900, 4, 3), (32, 64), (640, 360, 3)])
 @pytest.mark.parametrize("settings", [{}, {"preset": "paper"}, {"learner": "scent"}], ids=str)
 def test_any_frame_gives_pictures_of_a_viewable_size(settings, shape, learn):
     frames = np.random.default_rng(0).integers(0, 256, (2, *shape), np.uint8)
     for picture in every_view(*watch(frames, learn, **settings)):
         assert picture.dtype == np.uint8 and picture.shape[2] == 3
-        assert min(picture.shape[:2]) >= 1 and 360 <= max(picture.shape[:2]) <= 1600
+        assert min(picture.shape[:2]) >= 1 and 360 <= max(picture.shape[:2]) <= 3000
 
 
 def test_drawing_changes_nothing():
-    frames = walk(20)
+    frames = painted(walk(20))
     drawn, concepts, place = watch(frames)
     every_view(drawn, concepts, place)
     plain = watch(frames)[0]
     assert (drawn.usage == plain.usage).all()
-    assert (drawn.process(frames[0]).vector == plain.process(frames[0]).vector).all()
+    after, without = drawn.process(frames[0]), plain.process(frames[0])
+    assert (after.vector == without.vector).all() and (after.colour == without.colour).all()
+
+
+def test_the_views_show_the_cameras_colours():
+    encoder, concepts, place = watch(painted(walk(20)))
+    pictures = [
+        views.concept_map(concepts),
+        views.reconstruction(encoder, concepts),
+        views.colours(encoder, concepts)[30:-70, 90:-90],
+        views.difference(concepts, place)[30:-30, :360],
+        views.scenes(encoder)[30:, :],
+    ]
+    for picture in pictures[:4]:
+        left, right = (half.mean(axis=(0, 1)) for half in np.array_split(picture, 2, axis=1))
+        assert left[2] > left[0] + 25 and right[0] > right[2] + 25
+    assert np.ptp(pictures[4].astype(int), axis=2).max() > 50
 
 
 def test_the_map_tints_each_tile_with_its_concepts_colour():
     labels = np.array([[0, 5], [9, -1]], np.int16)
     grey = np.full((6, 6), 128, np.uint8)
-    frame = SimpleNamespace(frame=grey, image=grey, labels=labels, vector=np.zeros(16))
+    frame = SimpleNamespace(frame=grey, bgr=None, image=grey, labels=labels, vector=np.zeros(16))
     corners = views.concept_map(frame)[[0, 0, -1, -1], [0, -1, 0, -1], ::-1]
     for drawn, colour in zip(corners, concept_colours(16)[[0, 5, 9]], strict=False):
         assert np.corrcoef(drawn, colour)[0, 1] > 0.999
@@ -79,15 +105,49 @@ def test_the_gallery_frames_every_concept_and_skips_vacant_ids(count):
     serials = np.arange(count) % 5 != 3
     encoder = SimpleNamespace(
         n_concepts=count,
+        settled=True,
         usage=np.full(512, 1 / count),
         prototypes=lambda: np.tile(np.eye(3), (count, 1, 1)),
         learner=SimpleNamespace(serials=lambda: serials),
     )
     picture = views.gallery(encoder)
     codes, areas = np.unique(picture.astype(int) @ [1, 256, 65536], return_counts=True)
-    framed = np.isin(concept_colours(count).astype(int) @ [65536, 256, 1], codes[areas > 200])
+    framed = np.isin(concept_colours(count).astype(int) @ [65536, 256, 1], codes[areas > 100])
     assert (framed == serials).all()
-    assert area(picture, (255, 255, 255)) > 200 * serials.sum()
+    assert area(picture, (255, 255, 255)) > 150 * serials.sum()
+
+
+@pytest.mark.parametrize("count", [1, 128, 512, 4096])
+def test_a_gallery_keeps_to_the_box_that_it_is_given(count):
+    patches, exists = np.tile(np.eye(3), (count, 1, 1)), np.ones(count, bool)
+    picture = galleries.patch_gallery(patches, exists, np.ones(count), (360, 334))
+    assert picture.shape == (334, 360, 3)
+    assert area(picture, concept_colours(count)[min(count, 512) - 1]) > 10
+
+
+@pytest.mark.parametrize("count", [1, 5, 32, 256])
+def test_each_scene_has_its_picture_and_colour_and_the_current_one_a_frame(count):
+    pictures = [np.full((48, 64), 100 + scene % 100, np.uint8) for scene in range(count)]
+    pictures[1:2] = [None] * (count > 1)
+    plain, marked = (galleries.scene_gallery(pictures, now, (360, 164)) for now in (-1, count - 1))
+    for scene, colour in enumerate(concept_colours(min(count, 32))):
+        assert bool(area(plain, colour)) == (scene != 1)
+        assert scene == 1 or area(plain, [100 + scene] * 3) > 30
+    assert area(marked, [255] * 3) > 30 + area(plain, [255] * 3)
+
+
+def test_the_novelty_view_has_a_meter_for_change():
+    _, concepts, place = watch(walk(3))
+    bars = [
+        area(views.difference(concepts, replace(place, change=change)), CHANGE)
+        for change in (math.nan, 0.0, 0.4, 0.8)
+    ]
+    assert bars[:2] == [0, 0] and bars[3] == pytest.approx(2 * bars[2], rel=0.05) and bars[2]
+
+
+def test_any_name_becomes_a_short_line_of_ascii():
+    names = ["K\u00fcche", "hall\n2", "\u53f0\u6240", "x" * 10**6]
+    assert list(map(printable, names)) == ["Kuche", "hall 2", "??", "x" * 21 + "..."]
 
 
 def test_the_novelty_view_glows_where_something_was_added():
@@ -97,7 +157,7 @@ def test_the_novelty_view_glows_where_something_was_added():
         np.random.default_rng(0).integers(0, 2, (15, 15)).repeat(3, 0).repeat(3, 1) * 255
     )
     _, concepts, place = watch([*frames, *frames[:10], changed])
-    now = views.difference(concepts, place)[30:300, 8:368].astype(int)
+    now = views.difference(concepts, place)[30:300, :360].astype(int)
     warmth = now[..., 2] - now[..., 0]
     assert warmth[30:115, 245:330].mean() > 40 + 3 * warmth[:, :180].mean()
 
@@ -141,21 +201,20 @@ def test_leaves_hang_from_one_fork_only_if_they_are_siblings():
     assert siblings and all((fan.twigs[a] == fan.twigs[b]).all() for a, b in siblings)
 
 
-def place_at(frame, novelty=math.nan, match=None):
+def place_at(frame, novelty=math.nan, match=None, change=math.nan):
     keyframe = None if match is None else SimpleNamespace(frame=match)
-    return SimpleNamespace(frame=frame, novelty=novelty, match=keyframe, revisit=match is not None)
-
-
-USUAL = np.array([0.8, 0.1, 0.1])
+    return SimpleNamespace(
+        frame=frame, novelty=novelty, change=change, match=keyframe, revisit=match is not None
+    )
 
 
 def test_the_trail_is_bounded_and_does_not_grow_while_parked():
     trail = Trail()
     for frame in range(50):
-        trail.record((frame % 2 * 0.01, 0, 0), USUAL, USUAL, place_at(frame))
+        trail.record((frame % 2 * 0.01, 0, 0), 0, place_at(frame))
     assert len(trail.steps) == 1
     for frame in range(50, 50 + 2 * MAX_STEPS):
-        trail.record((frame, 0, 0), USUAL, USUAL, place_at(frame))
+        trail.record((frame, 0, 0), 0, place_at(frame))
     assert len(trail.steps) == MAX_STEPS and trail.steps[-1].position == (frame, 0, 0)
 
 
@@ -163,23 +222,24 @@ def test_the_trail_is_bounded_and_does_not_grow_while_parked():
 def test_the_trail_ignores_impossible_positions(bad):
     trail = Trail()
     for frame, position in enumerate([(bad, 0, 0), (1, 0, 0), (2, 0, bad), (3, 0, 0)]):
-        trail.record(position, USUAL, USUAL, place_at(frame))
+        trail.record(position, 0, place_at(frame))
     assert [step.position[0] for step in trail.steps] == [1, 3]
 
 
-def test_a_step_takes_the_concept_that_stands_out_and_the_highest_novelty():
+def test_a_step_takes_the_last_scene_and_the_highest_novelty_and_change():
     trail = Trail()
-    for frame, novelty in enumerate([math.nan, 0.7, 0.2]):
-        trail.record((0, 0, 0), np.array([0.7, 0.05, 0.25]), USUAL, place_at(frame, novelty))
-    assert (trail.steps[0].concept, trail.steps[0].novelty) == (2, 0.7)
+    for frame, value in enumerate([math.nan, 0.7, 0.2, math.nan]):
+        trail.record((0, 0, 0), frame, place_at(frame, value, change=value / 2))
+    (step,) = trail.steps
+    assert (step.scene, step.novelty, step.change) == (3, 0.7, 0.35)
 
 
 def test_a_revisit_points_to_where_its_match_was_taken_if_that_is_known():
     trail = Trail()
     for frame in [10, 11, 12, 20]:
-        trail.record((frame // 2 * 2 * SPACING, 0, 0), USUAL, USUAL, place_at(frame))
+        trail.record((frame // 2 * 2 * SPACING, 0, 0), 0, place_at(frame))
     for frame, match in enumerate([11, 12, 5, 15], start=30):
-        trail.record((0, frame, 0), USUAL, USUAL, place_at(frame, match=match))
+        trail.record((0, frame, 0), 0, place_at(frame, match=match))
     assert [step.revisit for step in trail.steps] == [False] * 3 + [True] * 4
     first, second = (step.position for step in trail.steps[:2])
     assert [step.earlier for step in trail.steps[3:]] == [first, second, None, None]

@@ -10,29 +10,35 @@ from typing import NamedTuple
 
 import numpy as np
 from nav_msgs.msg import Odometry
-from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 from rclpy.publisher import Publisher
-from rclpy.qos import QoSProfile, ReliabilityPolicy
-from rclpy.subscription import Subscription
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
-from xtree_ros.ros import markers
-from xtree_ros.ros.messages import image_message, to_nanoseconds
+from xtree_ros.ros.declare import declare
+from xtree_ros.ros.markers import chart, floor
+from xtree_ros.ros.markers.shapes import marker_array
+from xtree_ros.ros.messages import image_message
 from xtree_ros.vision import views
-from xtree_ros.vision.drawing.trail import Trail
+from xtree_ros.vision.drawing.trail import Position, Trail
 from xtree_ros.vision.encoder import ConceptEncoder
 from xtree_ros.vision.layers.concepts import Concepts
 from xtree_ros.vision.places.memory import Place
+from xtree_ros.vision.places.poses import Pose
+from xtree_ros.vision.settings import Spec
 
-PERIOD = 0.2  # seconds between two messages on a topic
-GALLERY_PERIOD = 1.0
+OFTEN, SELDOM = 0.2, 1.0  # seconds between two messages on a topic
 DUTY = 0.05  # a display that is slow to draw waits longer, to stay under this share of the time
 SLACK = 0.1  # the share of the gap between frames after which no further display is begun
-# Best effort connects to reliable and best-effort odometry alike.
-ODOMETRY_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+# The sizes of the docks in the shipped RViz files. RViz garbles a picture that it has to shrink.
+FRAME_BOX, GALLERY_BOX, STRIP_BOX = (360, 270), (360, 364), (360, 194)
+DEFAULT_FRAME = "odom"  # until odometry names one
+PARAMETERS = {
+    "marker_frame": "The TF frame of the tree and the bar chart; empty is that of the trail.",
+    "fixed_frame": "Draw the trail and the map as if this were the odometry's frame, so that a "
+    "viewer with this fixed frame needs no TF; empty uses their own frames.",
+}
 
 
 class Seen(NamedTuple):
@@ -42,6 +48,17 @@ class Seen(NamedTuple):
     concepts: Concepts
     place: Place
     header: Header
+    origin: Pose | None
+
+
+VIEWS: dict[str, tuple[Callable[[Seen], np.ndarray], float]] = {
+    "concepts": (lambda s: views.concept_map(s.concepts, FRAME_BOX), OFTEN),
+    "reconstruction": (lambda s: views.reconstruction(s.encoder, s.concepts, FRAME_BOX), OFTEN),
+    "colours": (lambda s: views.colours(s.encoder, s.concepts, FRAME_BOX), OFTEN),
+    "novelty": (lambda s: views.difference(s.concepts, s.place, STRIP_BOX), OFTEN),
+    "gallery": (lambda s: views.gallery(s.encoder, GALLERY_BOX), SELDOM),
+    "scenes": (lambda s: views.scenes(s.encoder, s.concepts.scene, STRIP_BOX), OFTEN),
+}
 
 
 @dataclass
@@ -55,86 +72,95 @@ class Display:
 
 
 class Displays:
-    """Owns a node's `~/view/...` and `~/markers`, and its `odom` input."""
+    """Owns a node's `~/view/...`, `~/markers` and `~/map`, and the parameters for their frames."""
 
     def __init__(self, node: Node) -> None:
-        self._node = node
-        about = ParameterDescriptor(
-            description="The TF frame in which the tree and the bar chart stand", read_only=True
+        self._marker_frame, self._fixed_frame = (
+            declare(node, name, "", Spec(str, text)) for name, text in PARAMETERS.items()
         )
-        self._frame = node.declare_parameter("marker_frame", "odom", about).value
-        if not self._frame:
-            raise ValueError("marker_frame must name a TF frame, such as odom")
-        self._markers = node.create_publisher(MarkerArray, "~/markers", 1)
         self._displays = [
-            self._view("concepts", lambda seen: views.concept_map(seen.concepts)),
-            self._view(
-                "reconstruction", lambda seen: views.reconstruction(seen.encoder, seen.concepts)
-            ),
-            self._view("novelty", lambda seen: views.difference(seen.concepts, seen.place)),
-            self._view("gallery", lambda seen: views.gallery(seen.encoder), GALLERY_PERIOD),
-            Display(self._markers, self._draw_markers, PERIOD),
+            Display(node.create_publisher(Image, f"~/view/{name}", 1), _as_image(picture), period)
+            for name, (picture, period) in VIEWS.items()
+        ] + [
+            Display(node.create_publisher(MarkerArray, "~/markers", 1), self._markers, OFTEN),
+            Display(node.create_publisher(MarkerArray, "~/map", 1), self._map, SELDOM),
         ]
         self._last_frame = -math.inf
-        self._listener: Subscription | None = None
         self._odometry: Odometry | None = None
         self._trail = Trail()
-        self._trail_header = Header()
+
+    def on_odometry(self, odometry: Odometry) -> None:
+        """Note where the robot is, for the trail."""
+        self._odometry = odometry
 
     def show(
-        self, encoder: ConceptEncoder, concepts: Concepts, place: Place, header: Header
+        self,
+        encoder: ConceptEncoder,
+        concepts: Concepts,
+        place: Place,
+        header: Header,
+        origin: Pose | None = None,
     ) -> None:
-        """Take in a frame, and publish the most overdue displays that there is time for."""
+        """Take in a frame, and publish the most overdue displays that there is time for.
+
+        `origin` is where the odometry frame lies in the localiser's frame, if that is known.
+        """
         now = time.monotonic()
         deadline = now + SLACK * (now - self._last_frame)
         self._last_frame = now
-        self._listen(self._markers.get_subscription_count() > 0)
         if self._odometry is not None:
-            at = self._odometry.pose.pose.position
-            self._trail.record((at.x, at.y, at.z), concepts.vector, encoder.usage, place)
+            self._trail.record(_position(self._odometry), concepts.scene, place)
 
+        seen = Seen(encoder, concepts, place, header, origin)
         for display in sorted(self._displays, key=lambda display: display.due):
             if display.due <= now and display.publisher.get_subscription_count():
                 began = time.thread_time()
-                display.publisher.publish(display.draw(Seen(encoder, concepts, place, header)))
+                display.publisher.publish(display.draw(seen))
                 display.due = now + max(display.period, (time.thread_time() - began) / DUTY)
                 if time.monotonic() > deadline:
                     break
 
     def reset(self) -> None:
-        """Forget the trail, whose colours belong to a vocabulary that has gone."""
+        """Forget the trail, because the model or the odometry frame that it belongs to has gone."""
         self._trail = Trail()
 
-    def _view(
-        self, name: str, picture: Callable[[Seen], np.ndarray], period: float = PERIOD
-    ) -> Display:
-        publisher = self._node.create_publisher(Image, f"~/view/{name}", 1)
-        return Display(
-            publisher, lambda seen: image_message(picture(seen), "bgr8", seen.header), period
-        )
+    def _trail_frame(self) -> str:
+        own = self._odometry.header.frame_id if self._odometry else ""
+        return self._fixed_frame or own or self._marker_frame or DEFAULT_FRAME
 
-    def _draw_markers(self, seen: Seen) -> MarkerArray:
-        vector, usage = seen.concepts.vector, seen.encoder.usage
-        chart = markers.chart_markers(seen.encoder.learner.hierarchy(), vector, usage)
-        return markers.marker_array(
-            (self._frame, chart),
-            (self._trail_header.frame_id or self._frame, markers.trail_markers(self._trail)),
-        )
+    def _markers(self, seen: Seen) -> MarkerArray:
+        encoder, on_floor = seen.encoder, floor.trail_markers(self._trail)
+        if self._odometry is not None:
+            on_floor += floor.robot_markers(_position(self._odometry), _yaw(self._odometry))
+        floor_in_use = on_floor or any(keyframe.pose for keyframe in encoder.places.keyframes)
+        layout = chart.ABOVE_FLOOR if floor_in_use else chart.WHOLE_VIEW
+        tree, frame = encoder.learner.hierarchy(), self._trail_frame()
+        board = chart.chart_markers(tree, seen.concepts.vector, encoder.usage, layout)
+        return marker_array((self._marker_frame or frame, board), (frame, on_floor))
 
-    def _listen(self, wanted: bool) -> None:
-        """Subscribe to odometry only while it is drawn: each message wakes the whole node."""
-        if wanted and self._listener is None:
-            self._listener = self._node.create_subscription(
-                Odometry, "odom", self._on_odometry, ODOMETRY_QOS
-            )
-        elif not wanted and self._listener is not None:
-            self._node.destroy_subscription(self._listener)
-            self._listener = self._odometry = None
+    def _map(self, seen: Seen) -> MarkerArray:
+        by_frame: dict[str, list[tuple[Pose, str]]] = {}
+        for keyframe in seen.encoder.places.keyframes:
+            if pose := keyframe.pose:
+                by_frame.setdefault(pose.frame, []).append((pose, keyframe.name))
+        fixed, origin = self._fixed_frame, seen.origin
+        groups = []
+        for frame, keyframes in by_frame.items():
+            moved = fixed and origin and origin.frame == frame
+            groups.append((fixed or frame, floor.map_markers(keyframes, origin if moved else None)))
+        return marker_array(*groups or [(self._trail_frame(), [])])
 
-    def _on_odometry(self, odometry: Odometry) -> None:
-        """Start a new trail when a recording loops, a simulation restarts or the frame changes."""
-        new, old = odometry.header, self._trail_header
-        jumped = to_nanoseconds(new.stamp) < to_nanoseconds(old.stamp) - 10**9
-        if jumped or new.frame_id != old.frame_id:
-            self.reset()
-        self._odometry, self._trail_header = odometry, new
+
+def _as_image(picture: Callable[[Seen], np.ndarray]) -> Callable[[Seen], Image]:
+    return lambda seen: image_message(picture(seen), "bgr8", seen.header)
+
+
+def _position(odometry: Odometry) -> Position:
+    at = odometry.pose.pose.position
+    return at.x, at.y, at.z
+
+
+def _yaw(odometry: Odometry) -> float:
+    """Return the heading of a robot that stands about level."""
+    turn = odometry.pose.pose.orientation
+    return 2 * math.atan2(turn.z, turn.w)

@@ -1,34 +1,38 @@
-"""Pictures for people, as BGR bytes."""
+"""Pictures for people, as BGR bytes. A `box` is the (width, height) that a picture must fit in."""
 
 from __future__ import annotations
-
-import math
-from itertools import count
 
 import cv2
 import numpy as np
 
-from xtree_ros.vision.drawing import canvas
-from xtree_ros.vision.drawing.canvas import blank, fitted, fitted_size, panel, resized, table, write
-from xtree_ros.vision.drawing.palette import LUMA, NOVEL, REVISIT, concept_colours
+from xtree_ros.vision.drawing import canvas, galleries
+from xtree_ros.vision.drawing.canvas import blank, fitted, fitted_size, notice, panel, resized
+from xtree_ros.vision.drawing.palette import CHANGE, LUMA, NOVEL, REVISIT, concept_colours
 from xtree_ros.vision.encoder import ConceptEncoder
+from xtree_ros.vision.layers.colour_layer import OPPONENTS
 from xtree_ros.vision.layers.concepts import Concepts
 from xtree_ros.vision.places.memory import Place
 
-BOX = (480, 360)  # a view of a frame fits in this width and height, whatever the camera's
-HALF_BOX = (360, 270)
+Box = tuple[int, int]
+
+BOX = (480, 360)
+WIDE_BOX = (724, 330)  # for two frames side by side
 RECONSTRUCTED = (320, 240)  # a larger frame is shrunk to fit this before it is reconstructed
-EDGE = 40  # grey levels between neighbours that earn a tile its full tint
+EDGE = 40  # the difference in grey value between neighbours that earns a patch its full tint
 UNLIKE = (0.45, 0.8)  # differences that glow not at all, and fully; a true match has about 0.35
-CELL = 36  # the least width of a concept in the gallery that leaves its id readable
-FOOT = 14  # the room under it for its id and use
+SWATCH_GREY = 170  # the brightness at which colour concepts are shown
 
 
-def concept_map(concepts: Concepts, box: tuple[int, int] = BOX) -> np.ndarray:
-    """Draw the frame with each tile tinted by its concept's colour.
+def camera_frame(concepts: Concepts, box: Box = BOX) -> np.ndarray:
+    """Return the frame as the camera saw it."""
+    return fitted(concepts.frame if concepts.bgr is None else concepts.bgr, box)
+
+
+def concept_map(concepts: Concepts, box: Box = BOX) -> np.ndarray:
+    """Draw the frame with each patch tinted by its concept's colour.
 
     An even tint would bury the frame in confetti, so it is strongest on edges, and where
-    neighbouring tiles share a concept.
+    neighbouring patches share a concept. A colour camera's plain surfaces keep their own colours.
     """
     size, labels = fitted_size(concepts.frame, *box), concepts.labels
     if labels.shape[1] == concepts.image.shape[1] - 2:  # one for each pixel but the outermost
@@ -40,100 +44,128 @@ def concept_map(concepts: Concepts, box: tuple[int, int] = BOX) -> np.ndarray:
     alike = (np.sum(np.equal(around, labels), axis=0, dtype=np.float32) - 1) / 8
     small = cv2.resize(concepts.image, (columns, rows))
     edge = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3))).clip(0, EDGE) / EDGE
-    weight = (0.1 + 0.4 * alike + edge * np.minimum(0.3 + 2 * alike, 0.7)) * (labels >= 0)
+    weight = edge * np.minimum(0.3 + 2 * alike, 0.7)
+    if concepts.bgr is None:
+        weight += 0.1 + 0.4 * alike
+    weight *= labels >= 0
 
     colours = concept_colours(len(concepts.vector))
     hues = (colours - (colours @ LUMA)[:, None])[:, ::-1]  # the frame keeps its own brightness
     tiles = (hues.take(labels, axis=0) * weight[:, :, None]).astype(np.int16)
     tint = cv2.resize(tiles, size, interpolation=cv2.INTER_NEAREST)
-    return cv2.addWeighted(fitted(concepts.frame, box), 0.7, tint, 1, 25, dtype=cv2.CV_8U)
+    return cv2.addWeighted(camera_frame(concepts, box), 0.8, tint, 1, 18, dtype=cv2.CV_8U)
 
 
-def reconstruction(
-    encoder: ConceptEncoder, concepts: Concepts, box: tuple[int, int] = BOX
-) -> np.ndarray:
-    """Draw the frame again from the concepts, with tiles that are large enough to see."""
-    frame = concepts.frame
+def reconstruction(encoder: ConceptEncoder, concepts: Concepts, box: Box = BOX) -> np.ndarray:
+    """Draw the frame again from the patch concepts, and colour it from the colour concepts."""
+    frame, size = concepts.frame, fitted_size(concepts.frame, *box)
     width, height = fitted_size(frame, *RECONSTRUCTED)
     if width < frame.shape[1]:
         frame = resized(frame, (max(3, width), max(3, height)))
-    return resized(encoder.reconstruct(frame), fitted_size(concepts.frame, *box))
+    picture = resized(encoder.reconstruct(frame), size)
+    if not concepts.colour.any():
+        return picture
+    gains = cv2.resize(_colour_gains(encoder, concepts)[_colour_labels(encoder, concepts)], size)
+    return cv2.multiply(picture, gains, dtype=cv2.CV_8U)
 
 
-def gallery(encoder: ConceptEncoder) -> np.ndarray:
-    """Draw each concept's patch in a frame of its colour, with its id and a bar for its use."""
-    cells = _cells(encoder)
-    return panel(cells, (cells.shape[1], cells.shape[0]), *_gallery_caption(encoder))
+def gallery(encoder: ConceptEncoder, box: Box | None = None) -> np.ndarray:
+    """Draw each concept's patch. With no box, the picture grows until every id can be read."""
+    exists = encoder.learner.serials() > 0
+    size = _under_caption(box) if box else galleries.roomy_size(len(exists), BOX)
+    cells = galleries.patch_gallery(encoder.prototypes(), exists, encoder.usage, size)
+    title = f"{encoder.n_concepts} of {len(encoder.usage)} concepts"
+    return panel(cells, size, title, "settled" if encoder.settled else "not settled")
 
 
-def difference(concepts: Concepts, place: Place) -> np.ndarray:
-    """Draw the frame, glowing where it differs from its best match, beside that match."""
-    now = fitted(concepts.frame, HALF_BOX)
-    cells = place.difference()
-    if cells is not None:
+def colours(encoder: ConceptEncoder, concepts: Concepts, box: Box = BOX) -> np.ndarray:
+    """Draw the frame in its colour concepts alone, above a bar for the share of each."""
+    size, count = _under_caption(box), len(encoder.colours)
+    title = f"{count} of {encoder.settings.max_colours} colours"
+    if not concepts.colour.any():
+        why = "The frames are grey" if encoder.uses_colour else "This model does not use colour"
+        return panel(notice(why if concepts.bgr is None else "None yet", size), size, title)
+    swatches = (SWATCH_GREY * _colour_gains(encoder, concepts)).clip(0, 255).astype(np.uint8)
+    bars = galleries.colour_gallery(swatches, concepts.colour, (size[0], size[1] // 5))
+    room = size[0], size[1] - len(bars)
+    flat = swatches[_colour_labels(encoder, concepts)]
+    flat = cv2.resize(flat, fitted_size(concepts.frame, *room), interpolation=cv2.INTER_NEAREST)
+    return np.vstack(
+        [panel(flat, room, title, f"{np.count_nonzero(concepts.colour)} in view"), bars]
+    )
+
+
+def scenes(encoder: ConceptEncoder, current: int = -1, box: Box = BOX) -> np.ndarray:
+    """Draw a typical picture of each scene, and mark the current one."""
+    size, ids = _under_caption(box), np.flatnonzero(encoder.scenes.serials())
+    pictures = [encoder.scenes.picture(scene) for scene in range(ids.max(initial=-1) + 1)]
+    cells = (
+        galleries.scene_gallery(pictures, current, size) if pictures else notice("None yet", size)
+    )
+    title = f"{len(ids)} of {encoder.settings.max_scenes} scenes"
+    return panel(cells, size, title, f"now in scene {current}" if current >= 0 else "", canvas.INK)
+
+
+def difference(concepts: Concepts, place: Place, box: Box = WIDE_BOX) -> np.ndarray:
+    """Draw the frame beside its best match, above meters for novelty, change and the score.
+
+    On a revisit, the frame glows where it differs from the match.
+    """
+    half = (box[0] - 4) // 2, box[1] - 2 * canvas.CAPTION_HEIGHT
+    now = camera_frame(concepts, half)
+    if place.revisit and (cells := place.difference()) is not None:
         size = now.shape[1], now.shape[0]
         glow = cv2.resize(np.interp(cells, UNLIKE, (0, 0.65)).astype(np.float32), size)
-        now = cv2.blendLinear(blank(*size, NOVEL[::-1]), now, glow, 1 - glow)
-    novelty = "novelty unknown" if math.isnan(place.novelty) else f"novelty {place.novelty:.2f}"
-    left = panel(now, HALF_BOX, f"Frame {place.frame}", novelty, NOVEL[::-1])
+        now = cv2.blendLinear(blank(*size, CHANGE[::-1]), now, glow, 1 - glow)
+    left = panel(now, half, "Now", f"frame {place.frame}")
     if place.match is None:
-        return table([left, panel(blank(1, 1), HALF_BOX, "Nothing to compare it with")], 2)
-    earlier = fitted(place.match.image, HALF_BOX)
-    kind, colour = ("Revisit", REVISIT[::-1]) if place.revisit else ("Nearest", canvas.FAINT)
-    title = f"{kind}: frame {place.match.frame}"
-    return table([left, panel(earlier, HALF_BOX, title, f"score {place.score:.2f}", colour)], 2)
+        right = panel(notice("No match", half), half, "")
+    else:
+        kind, colour = ("Revisit", REVISIT[::-1]) if place.revisit else ("Nearest", canvas.FAINT)
+        which = canvas.printable(place.match.name) or f"frame {place.match.frame}"
+        right = panel(fitted(place.match.image, half), half, kind, which, colour)
+
+    picture, third = blank(*box), box[0] // 3
+    picture[: len(left), : half[0]], picture[: len(right), -half[0] :] = left, right
+    meters = [
+        canvas.meter("novelty", place.novelty, third, NOVEL[::-1]),
+        canvas.meter("change", place.change, third, CHANGE[::-1]),
+        canvas.meter("score", place.score, third, REVISIT[::-1]),
+    ]
+    picture[len(left) :, : 3 * third] = np.hstack(meters)
+    return picture
 
 
 def overview(encoder: ConceptEncoder, concepts: Concepts) -> np.ndarray:
-    """Draw the frame, its concept map, its reconstruction and the concepts in one picture."""
-    cells = _cells(encoder)
-    box = (cells.shape[1], cells.shape[0])
-    height, width = concepts.frame.shape
+    """Draw three views of a frame, above the concepts, the colours and the scenes."""
+    patches = gallery(encoder)
+    whole = patches.shape[1], patches.shape[0]
+    box, (height, width) = _under_caption(whole), concepts.frame.shape
     seen = np.count_nonzero(concepts.vector)
     panels = [
-        panel(fitted(concepts.frame, box), box, "Frame", f"{width} x {height}"),
+        panel(camera_frame(concepts, box), box, "Frame", f"{width} x {height}"),
         panel(concept_map(concepts, box), box, "Concept map", f"{seen} in view"),
         panel(reconstruction(encoder, concepts, box), box, "Reconstruction"),
-        panel(cells, box, *_gallery_caption(encoder)),
+        patches,
+        colours(encoder, concepts, whole),
+        scenes(encoder, concepts.scene, whole),
     ]
-    return table(panels, 2)
+    return canvas.table(panels, 3)
 
 
-def _gallery_caption(encoder: ConceptEncoder) -> tuple[str, str]:
-    title = f"{encoder.n_concepts} of {len(encoder.usage)} concepts"
-    return title, f"bars: use, up to {encoder.usage.max():.1%}" if encoder.usage.any() else ""
+def _under_caption(box: Box) -> Box:
+    return box[0], box[1] - canvas.CAPTION_HEIGHT
 
 
-def _cells(encoder: ConceptEncoder) -> np.ndarray:
-    """Lay the concepts out by id, in a picture that outgrows the box rather than be unreadable."""
-    serials = encoder.learner.serials()
-    for columns in count(6):
-        width = max(BOX[0], columns * CELL)
-        height, pitch = width * BOX[1] // BOX[0], width // columns
-        if columns * (height // (pitch + FOOT)) >= len(serials):
-            break
-    picture = blank(width, height)
-    if not serials.any():
-        write(picture, "None yet", (width // 2, height // 2), 0.7, canvas.FAINT, align=0.5)
-        return picture
+def _colour_labels(encoder: ConceptEncoder, concepts: Concepts) -> np.ndarray:
+    return encoder.colours.label(concepts.chroma, learn=False).finest
 
-    side = pitch - 6
-    inside = side - 2 * (side // 20 + 1)
-    border = (side - inside) // 2
-    third = np.arange(inside) * 3 // inside
-    patches = np.rint(255 * encoder.prototypes()).astype(np.uint8)[:, third][:, :, third]
-    patches = cv2.cvtColor(patches.reshape(-1, inside), cv2.COLOR_GRAY2BGR)
-    colours = concept_colours(len(serials))[:, ::-1].tolist()
-    # By the square root, or one common concept would leave all the other bars empty.
-    bars = np.sqrt(encoder.usage / max(encoder.usage.max(), 1e-9)) * (side - 1)
-    for concept in np.flatnonzero(serials).tolist():
-        row, column = divmod(concept, columns)
-        left, top = (width - columns * pitch) // 2 + 3 + column * pitch, row * (pitch + FOOT)
-        colour, foot = colours[concept], top + side
-        cv2.rectangle(picture, (left, top), (left + side - 1, foot - 1), colour, cv2.FILLED)
-        patch = patches[concept * inside : (concept + 1) * inside]
-        picture[top + border : foot - border, left + border : left + side - border] = patch
-        end = left + round(bars[concept])
-        cv2.rectangle(picture, (left, foot + 2), (end, foot + 4), canvas.INK, cv2.FILLED)
-        write(picture, str(concept), (left, foot + 15), 0.36, colour)
-    return picture
+
+def _colour_gains(encoder: ConceptEncoder, concepts: Concepts) -> np.ndarray:
+    """Return the factors for blue, green and red that turn a grey into each colour concept.
+
+    The concepts have the white balance taken off, so that of this frame is put back.
+    """
+    balance = np.maximum(cv2.mean(camera_frame(concepts, (40, 40)))[:3], 1)
+    gains = np.exp(encoder.colours.prototypes() @ OPPONENTS) * balance
+    return (gains / (gains @ LUMA[::-1])[:, None]).astype(np.float32)

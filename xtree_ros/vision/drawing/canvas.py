@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import unicodedata
 from collections.abc import Sequence
 
 import cv2
@@ -12,8 +14,10 @@ Colour = Sequence[int]
 BACKGROUND = (36, 30, 28)
 INK = (240, 236, 234)
 FAINT = (168, 158, 152)
+DARK = (86, 74, 70)
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 CAPTION_HEIGHT = 30
+LONGEST_NAME = 24
 
 
 def blank(width: int, height: int, colour: Colour = BACKGROUND) -> np.ndarray:
@@ -42,6 +46,13 @@ def fitted(image: np.ndarray, box: tuple[int, int]) -> np.ndarray:
     return resized(image, fitted_size(image, *box))
 
 
+def printable(name: str) -> str:
+    """Shorten a user's text to a line of ASCII, which is all that OpenCV 4 and RViz can draw."""
+    letters = unicodedata.normalize("NFKD", " ".join(name[: 4 * LONGEST_NAME].split()))
+    plain = "".join(c if " " <= c <= "~" else "?" for c in letters if not unicodedata.combining(c))
+    return plain if len(plain) <= LONGEST_NAME else f"{plain[: LONGEST_NAME - 3]}..."
+
+
 def write(
     picture: np.ndarray,
     text: str,
@@ -49,12 +60,19 @@ def write(
     scale: float = 0.5,
     colour: Colour = INK,
     align: float = 0.0,
-) -> None:
-    """Write on a baseline. `align` is 0 to start at the point, 0.5 to centre, 1 to end there."""
-    width = cv2.getTextSize(text, FONT, scale, 1)[0][0] if align else 0
+    room: float = math.inf,
+) -> int:
+    """Write on a baseline, smaller if need be to fit in `room` pixels, and return the width.
+
+    `align` is 0 to start at the point, 0.5 to centre on it, and 1 to end there.
+    """
+    width = cv2.getTextSize(text, FONT, scale, 1)[0][0]
+    if width > room > 0:
+        scale, width = scale * room / width, int(room)
     cv2.putText(
         picture, text, (at[0] - int(align * width), at[1]), FONT, scale, colour, 1, cv2.LINE_AA
     )
+    return width
 
 
 def panel(
@@ -66,8 +84,25 @@ def panel(
     top = CAPTION_HEIGHT + (height - image.shape[0]) // 2
     left = (width - image.shape[1]) // 2
     picture[top : top + image.shape[0], left : left + image.shape[1]] = image
-    write(picture, title, (6, 20), 0.55)
-    write(picture, note, (width - 6, 20), 0.5, colour, align=1)
+    used = write(picture, title, (6, 20), 0.55, room=width * 0.6 if note else width - 12)
+    write(picture, note, (width - 6, 20), 0.5, colour, align=1, room=width - used - 20)
+    return picture
+
+
+def notice(text: str, size: tuple[int, int]) -> np.ndarray:
+    """Return a picture that says why there is nothing to show."""
+    picture = blank(*size)
+    write(picture, text, (size[0] // 2, size[1] // 2), 0.55, FAINT, align=0.5, room=size[0] - 12)
+    return picture
+
+
+def meter(name: str, value: float, width: int, colour: Colour) -> np.ndarray:
+    """Draw a value from 0 to 1 as a number above a bar. NaN is a dash."""
+    picture, known = blank(width, CAPTION_HEIGHT), not math.isnan(value)
+    write(picture, f"{name} {value:.2f}" if known else f"{name} -", (6, 17), 0.48, room=width - 12)
+    bar = picture[22:27, 6:-6]
+    bar[:] = DARK
+    bar[:, : round(value * bar.shape[1]) if known else 0] = colour
     return picture
 
 

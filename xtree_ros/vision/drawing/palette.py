@@ -1,4 +1,4 @@
-"""One colour for each concept id, the same in every picture and marker."""
+"""One colour for each id of a concept or a scene, the same in every picture and marker."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import numpy as np
 
 NOVEL = (255, 120, 30)  # RGB
 REVISIT = (70, 235, 130)
+CHANGE = (255, 60, 110)
 
 # Irrational steps never repeat, and keep the ids of any short run far apart.
 HUE_STEP = (5**0.5 - 1) / 2

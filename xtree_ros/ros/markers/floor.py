@@ -1,0 +1,101 @@
+"""What is drawn on the floor: the trail, the robot and the saved map."""
+
+from __future__ import annotations
+
+import cmath
+import math
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+import numpy as np
+from visualization_msgs.msg import Marker
+
+from xtree_ros.ros.markers.shapes import GREY, INK, lines, ribbon, spheres, text
+from xtree_ros.vision.drawing.canvas import printable
+from xtree_ros.vision.drawing.palette import CHANGE, NOVEL, REVISIT, concept_colours
+from xtree_ros.vision.drawing.trail import MAX_COORDINATE, Position, Trail
+from xtree_ros.vision.places.poses import Pose
+
+UP = np.array([0.0, 0.0, 1.0])
+TRAIL_WIDTH = 0.2
+NOVELTY_HEIGHT, CHANGE_HEIGHT, REVISIT_HEIGHT, ROBOT_HEIGHT = 0.6, 1.4, 0.5, 0.6
+LEAST_POST = 0.5  # a post for less novelty or change would only clutter a familiar route
+# Outlines, as pairs of ends, each of which is ahead + 1j * left.
+ARROW = np.array([0.45, -0.3 + 0.3j, -0.3 + 0.3j, -0.1, -0.1, -0.3 - 0.3j, -0.3 - 0.3j, 0.45])
+CHEVRON = np.array([0.1, -0.15 + 0.3j, 0.1, -0.15 - 0.3j])
+MAP_SPACING = 0.6  # of the keyframes in a square of this side, one for each heading is drawn
+NAME_HEIGHT, NAME_SPACING, MAX_NAMES = 0.62, 5.0, 200
+MAP_BLUE = (95, 115, 160)
+
+
+def trail_markers(trail: Trail) -> list[Marker]:
+    """Draw a ribbon in the scenes' colours, posts for novelty and change, and dots for revisits."""
+    steps = trail.steps
+    if not steps:
+        return []
+    points = np.array([step.position for step in steps], float)
+    scenes = np.array([step.scene for step in steps])
+    palette = np.vstack([concept_colours(scenes.max() + 1), GREY])  # the last is for -1
+    novelty, change = np.array([(step.novelty, step.change) for step in steps]).T
+    novelty[change >= LEAST_POST] = 0  # novelty covers change, which has its own post
+
+    def posts(values: np.ndarray, height: float) -> np.ndarray:
+        tops = points + height * values[:, None] * UP
+        return np.stack([points, tops], axis=1)[values >= LEAST_POST]
+
+    dots = points + REVISIT_HEIGHT * UP
+    links = [(dot, step.earlier) for dot, step in zip(dots, steps, strict=True) if step.earlier]
+    return [
+        ribbon("trail", points, TRAIL_WIDTH, palette[scenes]),
+        lines("novelty", posts(novelty, NOVELTY_HEIGHT), 0.03, NOVEL),
+        lines("change", posts(change, CHANGE_HEIGHT), 0.1, CHANGE),
+        spheres("revisits", dots[[step.revisit for step in steps]], 0.13, REVISIT),
+        lines("revisits", links, 0.015, REVISIT),
+    ]
+
+
+def robot_markers(position: Position, yaw: float) -> list[Marker]:
+    """Draw an arrowhead, high enough that the trail does not hide it."""
+    x, y, z = position
+    if not all(abs(value) < MAX_COORDINATE for value in (x, y, z, yaw)):
+        return []
+    outline = complex(x, y) + ARROW * cmath.rect(1, yaw)
+    return [lines("robot", _at_height(outline, z + ROBOT_HEIGHT), 0.12, INK)]
+
+
+def map_markers(keyframes: Iterable[tuple[Pose, str]], origin: Pose | None = None) -> list[Marker]:
+    """Draw where keyframes were taken and which way they faced, and the names of the places.
+
+    `keyframes` are poses and names in route order. They are drawn as seen from `origin`, if given.
+    """
+    shift, turn = (complex(origin.x, origin.y), origin.yaw) if origin else (0j, 0.0)
+    back = cmath.rect(1, -turn)
+    spots = [
+        ((complex(pose.x, pose.y) - shift) * back, pose.yaw - turn, name)
+        for pose, name in keyframes
+        if abs(pose.x) + abs(pose.y) + abs(pose.yaw) < MAX_COORDINATE
+    ]
+    squares = {
+        (at.real // MAP_SPACING, at.imag // MAP_SPACING, round(yaw / (math.pi / 2)) % 4): (at, yaw)
+        for at, yaw, _ in reversed(spots)
+    }
+    at, yaw = np.reshape(list(squares.values()), (-1, 2, 1)).transpose(1, 0, 2)
+    chevrons = _at_height(at + CHEVRON * np.exp(1j * yaw), -0.1)
+    return [lines("keyframes", chevrons, 0.05, MAP_BLUE), *_names(spots)]
+
+
+def _names(spots: Sequence[tuple[complex, float, str]]) -> list[Marker]:
+    """Write a name in the middle of each stretch that has it, unless it is near there already."""
+    written: dict[str, list[complex]] = {}
+    markers: list[Marker] = []
+    for name, group in groupby(spots, key=lambda spot: spot[2]):
+        stretch = [spot[0] for spot in group]
+        at, others = stretch[len(stretch) // 2], written.setdefault(name, [])
+        if name and len(markers) < MAX_NAMES and all(abs(at - o) > NAME_SPACING for o in others):
+            others.append(at)
+            markers.append(text("names", printable(name), (at.real, at.imag, 2), NAME_HEIGHT))
+    return markers
+
+
+def _at_height(points: np.ndarray, z: float) -> np.ndarray:
+    return np.stack([points.real, points.imag, np.full(points.shape, z)], axis=-1)

@@ -1,0 +1,105 @@
+"""A layer's concepts side by side, in the order of their ids. A vacant id leaves a gap."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from xtree_ros.vision.drawing import canvas
+from xtree_ros.vision.drawing.palette import concept_colours
+
+Size = tuple[int, int]
+
+ID_WIDTH = 24  # the pixels that an id of three digits needs
+FOOT = 13  # the room under a patch for its bar and its id
+LARGEST_PATCH = 80
+
+
+def patch_gallery(
+    patches: np.ndarray, exists: np.ndarray, usage: np.ndarray, size: Size
+) -> np.ndarray:
+    """Draw each 3x3 patch in a frame of its colour, above a bar for its use and its id.
+
+    When there are too many for each to have its id, only every second or third has it, and so on.
+    """
+    if not exists.any():
+        return canvas.notice("None yet", size)
+    picture, pitch = canvas.blank(*size), _patch_pitch(len(exists), size)
+    columns, side = size[0] // pitch, pitch - 1 - pitch // 12
+    border = side // 16 + 1
+    inside = side - 2 * border
+    third = np.arange(inside) * 3 // inside
+    enlarged = np.rint(255 * patches).astype(np.uint8)[:, third][:, :, third, None]
+    colours = concept_colours(len(exists))[:, ::-1].tolist()
+    # By the square root, or one common concept would leave all the other bars empty.
+    bars = np.ceil(np.sqrt(usage / max(usage.max(), 1e-9)) * side).astype(int).tolist()
+    every = -(-ID_WIDTH // pitch)
+    for concept in np.flatnonzero(exists).tolist():
+        row, column = divmod(concept, columns)
+        left, top = (size[0] - columns * pitch) // 2 + column * pitch + 1, row * (pitch + FOOT)
+        if top + pitch + FOOT > size[1]:
+            break
+        cell = picture[top : top + pitch + FOOT, left : left + side]
+        cell[:side] = colours[concept]
+        cell[border : side - border, border:-border] = enlarged[concept]
+        cell[side + 1 : side + 3, : bars[concept]] = canvas.INK
+        if column % every == 0 and column + every <= columns:
+            at = left - 1, top + side + FOOT
+            canvas.write(picture, str(concept), at, 0.38, colours[concept], room=every * pitch - 2)
+    return picture
+
+
+def roomy_size(count: int, least: Size) -> Size:
+    """Return a size like `least`, and no smaller, in which so many patches all have their ids."""
+    width, height = least
+    while _patch_pitch(count, (width, height)) < ID_WIDTH + 8:
+        width += ID_WIDTH
+        height = width * least[1] // least[0]
+    return width, height
+
+
+def scene_gallery(pictures: Sequence[np.ndarray | None], current: int, size: Size) -> np.ndarray:
+    """Draw each scene's picture above a strip of its colour, and frame the current one in white."""
+    picture = canvas.blank(*size)
+
+    def cell_size(columns: int) -> Size:
+        height = min(size[1] // -(-len(pictures) // columns), size[0] // columns)
+        return min(size[0] // columns, height * 4 // 3), height
+
+    columns = max(range(1, len(pictures) + 1), key=lambda count: np.prod(cell_size(count)))
+    width, height = cell_size(columns)
+    strip = min(12, height // 3)
+    for scene, colour in enumerate(concept_colours(len(pictures))[:, ::-1].tolist()):
+        if (typical := pictures[scene]) is None:
+            continue
+        row, column = divmod(scene, columns)
+        left, top = (size[0] - columns * width) // 2 + column * width, row * height
+        cell = picture[top + 1 : top + height - 1, left + 1 : left + width - 1]
+        cell[:] = canvas.resized(typical, (width - 2, height - 2))
+        cell[-strip // 3 :] = cell[-strip:, : 3 * strip // 2] = colour
+        at = left + 3, top + height - 3
+        canvas.write(picture, str(scene), at, strip / 32, canvas.BACKGROUND, room=1.3 * strip)
+        if scene == current:
+            corner = left + width - 2, top + height - 2
+            cv2.rectangle(picture, (left + 1, top + 1), corner, (255, 255, 255), 2)
+    return picture
+
+
+def colour_gallery(swatches: np.ndarray, shares: np.ndarray, size: Size) -> np.ndarray:
+    """Draw a bar for each colour concept, in that colour and as tall as its share's square root."""
+    picture, pitch = canvas.blank(*size), size[0] / len(swatches)
+    foot, every = size[1] - FOOT - 2, int(-(-20 // pitch))
+    for concept, swatch in enumerate(swatches.tolist()):
+        left, right = int(concept * pitch), int((concept + 0.9) * pitch)
+        picture[int((foot - 6) * (1 - shares[concept] ** 0.5)) : foot, left:right] = swatch
+        if concept % every == 0:
+            canvas.write(picture, str(concept), (left + 1, foot + FOOT - 1), 0.38, canvas.FAINT)
+    return picture
+
+
+def _patch_pitch(count: int, size: Size) -> int:
+    """Return the widest spacing at which so many patches fit, or 6 pixels if none does."""
+    pitches = range(LARGEST_PATCH, 6, -1)
+    return next((p for p in pitches if size[0] // p * (size[1] // (p + FOOT)) >= count), 6)
