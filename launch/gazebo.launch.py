@@ -1,24 +1,21 @@
 """xtree_node on a robot that drives round a house in Gazebo, with RViz."""
 
 import os
-import shlex
-from pathlib import Path
 
-from ament_index_python.packages import get_package_share_directory
 from launch.actions import (
     AppendEnvironmentVariable,
-    DeclareLaunchArgument,
+    ExecuteProcess,
     GroupAction,
-    IncludeLaunchDescription,
     OpaqueFunction,
     SetEnvironmentVariable,
 )
-from launch.conditions import IfCondition
-from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_ros.actions import Node, SetParameter, SetRemap
 
 from launch import Action, LaunchContext, LaunchDescription
+from xtree_ros.ros import launch_actions as actions
+from xtree_ros.ros import launch_checks as checks
 from xtree_ros.share import camera_environment, share_folder
+from xtree_ros.simulation import gazebo
 
 SHARE = share_folder()
 ARGUMENTS = {
@@ -28,32 +25,46 @@ ARGUMENTS = {
     "use_rviz": ("true", "Whether to open RViz"),
     "rviz_config_file": (str(SHARE / "config" / "gazebo.rviz"), "RViz's configuration"),
     "source_name": ("gazebo", "A name for the saved model"),
+    "shutdown_on_exit": ("true", "Whether the whole launch ends when the node or RViz does"),
 }
-# Where the sensors of sim/robot.sdf are, from base_link.
-SENSORS = {
-    "lidar": "--z 0.26",
-    "camera_optical": "--x 0.04 --z 0.8 --roll -1.570796 --yaw -1.570796",
+# Each frame's parent, and where it is from there: the sensors of sim/robot.sdf, and the middle of
+# the house, above which RViz shows the tree.
+FRAMES = {
+    "lidar": ("base_link", "--z 0.26"),
+    "camera_optical": ("base_link", "--x 0.04 --z 0.8 --roll -1.570796 --yaw -1.570796"),
+    "house": ("odom", "--x 3 --y 2.6"),
 }
 
 
-def include(path: Path, **arguments: str) -> Action:
-    source = PythonLaunchDescriptionSource(str(path))
-    return IncludeLaunchDescription(source, launch_arguments=arguments.items())
-
-
-def simulation(context: LaunchContext) -> list[Action]:
+def check_simulation(context: LaunchContext) -> None:
     values = context.launch_configurations
-    namespace = values["namespace"]
-    if not namespace.strip("/"):
+    actions.refuse_unknown_arguments(context, __file__, generate_launch_description())
+    if not values["namespace"].strip("/"):
         raise ValueError(
             "the simulation needs a namespace, or its cmd_vel could drive a real robot"
         )
-    gz_args = ["-r", str(SHARE / "sim" / "world.sdf")]
-    if IfCondition(values["headless"]).evaluate(context):
-        gz_args += ["-s", "--headless-rendering"]
-    gz_sim = Path(get_package_share_directory("ros_gz_sim"), "launch", "gz_sim.launch.py")
-    return [
-        include(gz_sim, gz_args=shlex.join(gz_args), on_exit_shutdown="true"),
+    for name in ("headless", "wander"):
+        checks.flag(name, values[name])
+    actions.require_program("ros_gz_bridge", "parameter_bridge")
+    actions.require_program("tf2_ros", "static_transform_publisher")
+    gazebo.check_can_start()
+
+
+def start_simulation(context: LaunchContext) -> list[Action]:
+    values = context.launch_configurations
+    namespace = values["namespace"]
+    # Gazebo is started with no shell between, which would take launch's signals in its place.
+    server = ["gz", "sim", "-s", "-r", str(SHARE / "sim" / "world.sdf")]
+    if checks.flag("headless", values["headless"]):
+        commands = {"gazebo": [*server, "--headless-rendering"]}
+    else:
+        window = ["gz", "sim", "-g", "--gui-config", str(SHARE / "sim" / "gui.config")]
+        commands = {"gazebo": server, "gazebo_window": window}
+    started = [
+        ExecuteProcess(cmd=command, name=name, output="screen", on_exit=actions.end_launch)
+        for name, command in commands.items()
+    ]
+    started.append(
         Node(
             package="ros_gz_bridge",
             executable="parameter_bridge",
@@ -61,38 +72,36 @@ def simulation(context: LaunchContext) -> list[Action]:
             parameters=[{"config_file": str(SHARE / "config" / "bridge.yaml")}],
             additional_env=camera_environment(),
             output="screen",
-        ),
-        *(
-            Node(
-                package="tf2_ros",
-                executable="static_transform_publisher",
-                namespace=namespace,
-                arguments=["--frame-id", "base_link", "--child-frame-id", frame, *pose.split()],
-            )
-            for frame, pose in SENSORS.items()
-        ),
+            on_exit=actions.end_launch,
+        )
+    )
+    started += [
         Node(
-            package="xtree_ros",
-            executable="wander_node",
+            package="tf2_ros",
+            executable="static_transform_publisher",
             namespace=namespace,
-            output="screen",
-            condition=IfCondition(values["wander"]),
-        ),
+            arguments=["--frame-id", parent, "--child-frame-id", frame, *pose.split()],
+        )
+        for frame, (parent, pose) in FRAMES.items()
     ]
+    if checks.flag("wander", values["wander"]):
+        started.append(
+            Node(
+                package="xtree_ros", executable="wander_node", namespace=namespace, output="screen"
+            )
+        )
+    return started
 
 
 def generate_launch_description() -> LaunchDescription:
-    declarations = [
-        DeclareLaunchArgument(name, default_value=default, description=text)
-        for name, (default, text) in ARGUMENTS.items()
-    ]
-    actions = [
+    simulation = [
         SetEnvironmentVariable("GZ_IP", os.environ.get("GZ_IP", "127.0.0.1")),
         AppendEnvironmentVariable("GZ_SIM_RESOURCE_PATH", str(SHARE / "sim")),
+        OpaqueFunction(function=check_simulation),
         SetParameter("use_sim_time", True),
         # A real robot on the same network must not hear this one's clock or transforms.
         *(SetRemap(f"/{topic}", topic) for topic in ("clock", "tf", "tf_static")),
-        OpaqueFunction(function=simulation),
-        include(SHARE / "launch" / "xtree.launch.py"),
+        GroupAction([SetParameter("marker_frame", "house"), actions.include_xtree()]),
+        OpaqueFunction(function=start_simulation),
     ]
-    return LaunchDescription([*declarations, GroupAction(actions)])
+    return LaunchDescription([*actions.declarations(ARGUMENTS), GroupAction(simulation)])

@@ -3,52 +3,63 @@
 import hashlib
 from pathlib import Path
 
-from launch.actions import (
-    DeclareLaunchArgument,
-    IncludeLaunchDescription,
-    OpaqueFunction,
-    SetLaunchConfiguration,
-    Shutdown,
-)
-from launch.launch_description_sources import PythonLaunchDescriptionSource
-from launch.substitutions import LaunchConfiguration
+from launch.actions import OpaqueFunction, SetLaunchConfiguration
 from launch_ros.actions import Node
-from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import Action, LaunchContext, LaunchDescription
-from xtree_ros.share import share_folder
+from xtree_ros.ros import launch_actions as actions
+from xtree_ros.ros import launch_checks as checks
+from xtree_ros.ros.camera_node import MAX_FPS
+from xtree_ros.sources.webcam import is_live
+from xtree_ros.vision.settings import Spec
 
 # camera_node's parameters. One left empty is up to params_file, and then to the default named.
 PARAMETERS = {
-    "source": (str, "A webcam's number or device, a video, an image folder or a bag (empty: 0)"),
-    "fps": (None, "Frames a second (empty: the source's own rate)"),
-    "loop": (bool, "Whether a recording repeats; if not, its end ends the launch (empty: true)"),
+    "source": Spec(
+        str, "A webcam's number or device, a video, an image folder or a bag (empty: 0)"
+    ),
+    "fps": Spec(float, "Frames a second (empty: the source's own rate)", 0, MAX_FPS),
+    "loop": Spec(
+        bool, "Whether a recording repeats; if not, its end ends the launch (empty: true)"
+    ),
+}
+ARGUMENTS = {name: ("", spec.help) for name, spec in PARAMETERS.items()} | {
+    "use_rviz": ("true", "Whether to open RViz"),
+    "shutdown_on_exit": ("true", "Whether the whole launch ends when the node or RViz does"),
 }
 DEFAULTS = ["-p", "loop:=true", "-p", "wait_for_subscriber:=true"]
 
 
-def name_the_source(context: LaunchContext) -> list[Action]:
-    """Name the saved model after the source, so that a video never teaches the webcam's model."""
-    if context.launch_configurations.get("source_name"):
-        return []
-    source = context.launch_configurations["source"] or "0"
-    path = Path(source).expanduser().absolute()
-    if source.isdecimal() and not path.is_dir():
-        name = f"video{source}"
-    elif path.parent == Path("/dev"):
+def check_source(context: LaunchContext) -> list[Action]:
+    """Check the camera's arguments, and name the saved model after the source.
+
+    With a model for each source, a video never teaches the webcam's model.
+    """
+    values = context.launch_configurations
+    actions.refuse_unknown_arguments(context, __file__, generate_launch_description())
+    source = actions.given_parameters(context, PARAMETERS).get("source", "0")
+    numbered = source.isdecimal() and is_live(source)
+    path = Path(f"/dev/video{source}" if numbered else source).expanduser().absolute()
+    if not path.exists() and (values["source"] or "source" not in camera_parameters(context)):
+        raise FileNotFoundError(f"source {path} does not exist. {PARAMETERS['source'].help}")
+    if path.parent == Path("/dev"):
         name = path.name
     else:
         name = f"{path.stem[:40]}-{hashlib.sha256(bytes(path.resolve())).hexdigest()[:8]}"
-    return [SetLaunchConfiguration("source_name", name)]
+    return [SetLaunchConfiguration("source_name", values.get("source_name") or name)]
 
 
-def camera(context: LaunchContext) -> list[Action]:
+def camera_parameters(context: LaunchContext) -> dict[str, object]:
+    """Return what params_file gives the camera, if the user has named such a file."""
+    if not (file := context.launch_configurations.get("params_file")):
+        return {}
+    path = checks.existing_file("params_file", file)
+    return checks.file_parameters(path, actions.full_name(context, "camera"))
+
+
+def start_camera(context: LaunchContext) -> list[Action]:
     values = context.launch_configurations
-    given = {
-        name: ParameterValue(LaunchConfiguration(name), value_type=kind)
-        for name, (kind, _) in PARAMETERS.items()
-        if values[name]
-    }
+    given = actions.typed(actions.given_parameters(context, PARAMETERS))
     return [
         Node(
             package="xtree_ros",
@@ -59,24 +70,17 @@ def camera(context: LaunchContext) -> list[Action]:
             remappings=[("image", values["image_topic"])],
             ros_arguments=["--log-level", values["log_level"], *DEFAULTS],
             output="screen",
-            on_exit=Shutdown(reason="the camera has ended"),
+            on_exit=actions.end_launch,
         )
     ]
 
 
 def generate_launch_description() -> LaunchDescription:
-    xtree = PythonLaunchDescriptionSource(str(share_folder() / "launch" / "xtree.launch.py"))
     return LaunchDescription(
         [
-            *(
-                DeclareLaunchArgument(name, default_value="", description=text)
-                for name, (_, text) in PARAMETERS.items()
-            ),
-            DeclareLaunchArgument(
-                "use_rviz", default_value="true", description="Whether to open RViz"
-            ),
-            OpaqueFunction(function=name_the_source),
-            IncludeLaunchDescription(xtree),
-            OpaqueFunction(function=camera),
+            *actions.declarations(ARGUMENTS),
+            OpaqueFunction(function=check_source),
+            actions.include_xtree(),
+            OpaqueFunction(function=start_camera),
         ]
     )

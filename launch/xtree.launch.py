@@ -1,107 +1,103 @@
 """xtree_node on a robot's camera topic. The other launch files include this one."""
 
 import json
-import os
 import re
-from pathlib import Path
 
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
-from launch.conditions import IfCondition
-from launch.substitutions import LaunchConfiguration
+from launch.actions import OpaqueFunction
 from launch_ros.actions import Node
-from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import Action, LaunchContext, LaunchDescription
-from xtree_ros.share import share_folder
+from xtree_ros.ros import launch_actions as actions
+from xtree_ros.ros import launch_checks as checks
+from xtree_ros.ros.parameters import ALL
+from xtree_ros.share import default_model_path, share_folder
+from xtree_ros.vision.settings import Spec
 
 CONFIG = share_folder() / "config"
+TOPICS = ("image", "odom", "pose")
 ARGUMENTS = {
     "namespace": ("", "Namespace of the nodes and of their topics"),
     "params_file": (str(CONFIG / "xtree.yaml"), "Parameter file, keyed /** or by full node name"),
     "image_topic": ("image", "The camera's topic, without /compressed"),
-    "odom_topic": ("odom", "Odometry, for the trail in RViz"),
+    "odom_topic": ("odom", "Odometry, for the map's poses and the trail in RViz"),
+    "pose_topic": ("pose", "A localiser's pose, such as amcl_pose, for the map's poses"),
     "source_name": ("", "A name for this camera, which then keeps a saved model of its own"),
     "log_level": ("info", "debug, info, warn, error or fatal"),
     "use_rviz": ("false", "Whether to open RViz"),
     "rviz_config_file": (str(CONFIG / "xtree.rviz"), "RViz's configuration"),
+    "shutdown_on_exit": ("false", "Whether the whole launch ends when the node or RViz does"),
 }
 # The node's parameters that are arguments too. One left empty is up to params_file.
-PARAMETERS = {
-    "use_sim_time": (bool, "Whether to follow /clock"),
-    "image_transport": (str, "raw, compressed or compressedDepth"),
-    "learn": (bool, "Whether to learn; false freezes the model"),
-    "persist": (bool, "Whether to save the model"),
-    "model_path": (str, "The model file"),
-    "preset": (str, "robot or paper"),
-    "learner": (str, "xtree or scent"),
-    "max_concepts": (int, "The budget of concepts"),
+EXPOSED = "autostart image_transport learn remember persist model_path min_score"
+EXPOSED += " preset learner max_concepts"
+PARAMETERS = {"use_sim_time": Spec(bool, "Follow /clock.")} | {
+    name: ALL[name] for name in EXPOSED.split()
 }
+FIXED_FRAME = "odom"  # of config/xtree.rviz
 
 
 def own_model(context: LaunchContext) -> list[str]:
     """Return ROS arguments that give a named source its model file, unless params_file has one."""
-    values = context.launch_configurations
-    if not values["source_name"]:
+    if not (source := context.launch_configurations["source_name"]):
         return []
-    home = Path(os.environ.get("ROS_HOME") or "~/.ros").expanduser()
-    pushed = "" if values["namespace"].startswith("/") else values.get("ros_namespace", "")
-    folder = home.joinpath("xtree_ros", pushed.strip("/"), values["namespace"].strip("/"))
-    name = re.sub(r"[^\w.-]", "_", values["source_name"])
-    return ["-p", f"model_path:={json.dumps(f'{folder}/xtree-{name}.npz', ensure_ascii=False)}"]
+    name = actions.full_name(context, "xtree-" + re.sub(r"[^\w.-]", "_", source))
+    return ["-p", f"model_path:={json.dumps(str(default_model_path(name)), ensure_ascii=False)}"]
 
 
-def nodes(context: LaunchContext) -> list[Action]:
+def check_and_start(context: LaunchContext) -> list[Action]:
     values = context.launch_configurations
-    params_file = Path(values["params_file"]).expanduser()
-    if not params_file.is_file():
-        raise FileNotFoundError(f"params_file {params_file} is not a file")
-    given = {
-        name: ParameterValue(LaunchConfiguration(name), value_type=kind)
-        for name, (kind, _) in PARAMETERS.items()
-        if values[name]
-    }
-    clock = {name: value for name, value in given.items() if name == "use_sim_time"}
-    with_rviz = IfCondition(values["use_rviz"])
-    return [
-        Node(
-            package="xtree_ros",
-            executable="xtree_node",
-            name="xtree",
-            namespace=values["namespace"],
-            parameters=[params_file, given],
-            remappings=[("image", values["image_topic"]), ("odom", values["odom_topic"])],
-            ros_arguments=["--log-level", values["log_level"], *own_model(context)],
-            output="screen",
-        ),
-        Node(
-            package="rviz2",
-            executable="rviz2",
-            namespace=values["namespace"],
-            arguments=["-d", str(Path(values["rviz_config_file"]).expanduser())],
-            parameters=[clock],
-            condition=with_rviz,
-        ),
-        # RViz wants its fixed frame in TF. A leaf of our own cannot disturb a robot's tree.
-        Node(
-            package="tf2_ros",
-            executable="static_transform_publisher",
-            namespace=values["namespace"],
-            arguments=["--frame-id", "odom", "--child-frame-id", "xtree_rviz"],
-            condition=with_rviz,
-        ),
-    ]
+    actions.refuse_unknown_arguments(context, __file__, generate_launch_description())
+    checks.check_names(values["namespace"], {f"{t}_topic": values[f"{t}_topic"] for t in TOPICS})
+    checks.check_log_level(values["log_level"])
+    given = actions.given_parameters(context, PARAMETERS)
+    params_file = checks.existing_file("params_file", values["params_file"])
+    checks.check_parameters(
+        checks.file_parameters(params_file, actions.full_name(context, "xtree")) | given
+    )
+    linked = checks.flag("shutdown_on_exit", values["shutdown_on_exit"])
+    common = {"namespace": values["namespace"], "on_exit": actions.end_launch if linked else None}
+    defaults, viewers = own_model(context), []
+
+    if checks.flag("use_rviz", values["use_rviz"]):
+        config = checks.existing_file("rviz_config_file", values["rviz_config_file"])
+        actions.require_program("rviz2", "rviz2", ", or add use_rviz:=false")
+        actions.require_program("tf2_ros", "static_transform_publisher")
+        if config == CONFIG / "xtree.rviz":  # so that it shows odometry of any frame
+            defaults += ["-p", f"fixed_frame:={FIXED_FRAME}"]
+        clock = {name: value for name, value in given.items() if name == "use_sim_time"}
+        viewers = [
+            Node(
+                package="rviz2",
+                executable="rviz2",
+                arguments=["-d", str(config)],
+                parameters=[clock],
+                **common,
+            ),
+            # RViz wants its fixed frame in TF. A leaf of our own cannot disturb a robot's tree.
+            Node(
+                package="tf2_ros",
+                executable="static_transform_publisher",
+                namespace=values["namespace"],
+                arguments=["--frame-id", FIXED_FRAME, "--child-frame-id", "xtree_rviz"],
+            ),
+        ]
+    node = Node(
+        package="xtree_ros",
+        executable="xtree_node",
+        name="xtree",
+        parameters=[params_file, actions.typed(given)],
+        remappings=[(topic, values[f"{topic}_topic"]) for topic in TOPICS],
+        ros_arguments=["--log-level", values["log_level"], *defaults],
+        output="screen",
+        **common,
+    )
+    return [node, *viewers]
 
 
 def generate_launch_description() -> LaunchDescription:
     optional = {
-        name: ("", f"{text} (empty: as in params_file)") for name, (_, text) in PARAMETERS.items()
+        name: ("", f"{spec.help} (empty: as in params_file)") for name, spec in PARAMETERS.items()
     }
     return LaunchDescription(
-        [
-            *(
-                DeclareLaunchArgument(name, default_value=default, description=text)
-                for name, (default, text) in (ARGUMENTS | optional).items()
-            ),
-            OpaqueFunction(function=nodes),
-        ]
+        [*actions.declarations(ARGUMENTS | optional), OpaqueFunction(function=check_and_start)]
     )

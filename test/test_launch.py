@@ -2,7 +2,7 @@
 
 import json
 import os
-import shlex
+import re
 import shutil
 import signal
 import subprocess
@@ -26,20 +26,14 @@ pytestmark = pytest.mark.skipif(
 
 # Programs that need a screen, a GPU or a compiler give way to one that notes how it was started.
 STAND_INS = ("rviz2/rviz2", "tf2_ros/static_transform_publisher", "ros_gz_bridge/parameter_bridge")
-NOTE_TAKER = f"""#!{sys.executable}
+NOTE_TAKER = f"""#!{sys.executable} -S
 import json, os, signal, sys
-signal.signal(signal.SIGINT, signal.SIG_IGN)
-sys.stderr.write("STARTED " + json.dumps([os.path.basename(sys.argv[0]), *sys.argv[1:]]) + "\\n")
-"""
-GZ_SIM = """
-from launch import LaunchDescription
-from launch.actions import LogInfo
-from launch.substitutions import EnvironmentVariable, LaunchConfiguration
-
-def generate_launch_description():
-    resources = EnvironmentVariable("GZ_SIM_RESOURCE_PATH")
-    said = ["GZ_ARGS ", LaunchConfiguration("gz_args"), " IN ", resources]
-    return LaunchDescription([LogInfo(msg=said)])
+if sys.argv[-1] in ("--versions", "--list"):  # what gazebo.launch.py asks of gz
+    sys.exit(print("8.10.0", os.environ.get("RUNNING_TOPICS")))
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+note = [os.path.basename(sys.argv[0]), *sys.argv[1:], os.environ.get("GZ_SIM_RESOURCE_PATH", "")]
+sys.stderr.write("STARTED " + json.dumps(note) + "\\n")
+signal.sigwait([signal.SIGINT])
 """
 
 
@@ -49,12 +43,12 @@ def install(tmp_path_factory):
     build = [sys.executable, "-m", "colcon", "build", "--merge-install", "--paths"]
     subprocess.run([*build, Path(__file__).resolve().parents[1]], cwd=folder, check=True)
     prefix = folder / "install"
-    files = {f"lib/{name}": NOTE_TAKER for name in STAND_INS}
-    for name, text in {**files, "share/ros_gz_sim/launch/gz_sim.launch.py": GZ_SIM}.items():
-        (prefix / name).parent.mkdir(parents=True)
-        (prefix / name).write_text(text)
+    for name in (*(f"lib/{name}" for name in STAND_INS), "bin/gz"):
+        (prefix / name).parent.mkdir(parents=True, exist_ok=True)
+        (prefix / name).write_text(NOTE_TAKER)
         (prefix / name).chmod(0o755)
-        (prefix / "share/ament_index/resource_index/packages" / name.split("/")[1]).touch()
+    for name in STAND_INS:
+        (prefix / "share/ament_index/resource_index/packages" / name.split("/")[0]).touch()
     return prefix
 
 
@@ -72,7 +66,8 @@ def launch(install, tmp_path):
             ]
             command += ["xtree_ros", f"{name}.launch.py", *flags]
             command += [f"{key}:={value}" for key, value in arguments.items()]
-            env = {**os.environ, "PYTHONUNBUFFERED": "1"}
+            path = f"{install / 'bin'}{os.pathsep}{os.environ['PATH']}"
+            env = {**os.environ, "PYTHONUNBUFFERED": "1", "PATH": path}
             process = Process(command, cwd=tmp_path, env=env, start_new_session=True)
             running.enter_context(process)
             running.callback(lambda: process.popen.poll() is None and ctrl_c(process))
@@ -125,6 +120,7 @@ def test_a_robot_camera_with_a_namespace_and_a_params_file(key, launch, probe, t
     mine = {"learner": "scent", "use_sim_time": True, "model_path": str(model)}
     file = params_file(tmp_path / "my params.yaml", key, max_concepts=50, **mine)
     given = {"image_topic": "/front/image_raw", "max_concepts": 20, "source_name": "front"}
+    given |= {"pose_topic": "amcl_pose", "remember": "false", "min_score": 1}
     robot = launch("xtree", namespace="robot", params_file=file, **given)
     vectors = probe.subscribe(Float32MultiArray, "/robot/xtree/concepts")
     camera = probe.publisher(Image, "/front/image_raw")
@@ -132,6 +128,8 @@ def test_a_robot_camera_with_a_namespace_and_a_params_file(key, launch, probe, t
     wait_for(lambda: camera.publish(frame) or vectors, "a vector", every=0.1)
     assert len(vectors[0].data) == 20
     assert parameters(probe, "/robot/xtree", *mine) == list(mine.values())
+    assert parameters(probe, "/robot/xtree", "remember", "min_score") == [False, 1.0]
+    assert probe.node.count_subscribers("/robot/amcl_pose") == 1
     ctrl_c(robot)
     assert ConceptEncoder.load(model).settings.max_concepts == 20
 
@@ -150,8 +148,10 @@ def test_two_cameras_side_by_side(launch, probe, tmp_path, ros_home):
     rviz, transform = sorted(started(right, 2))
     assert Path(rviz[2]).name == "xtree.rviz" and Path(rviz[2]).is_file()
     assert "__ns:=/right" in rviz and "odom" in transform and "STARTED" not in left.log
+    assert parameters(probe, "/right/xtree", "fixed_frame") == ["odom"]
     ctrl_c(left)
-    ctrl_c(right)
+    os.kill(int(re.search(r"rviz2-\d+\]: process started with pid \[(\d+)", right.log)[1]), 2)
+    assert right.wait() == 0  # closing RViz has turned the camera off
     assert sorted(model.parent.name for model in ros_home.rglob("*.npz")) == ["left", "right"]
 
 
@@ -169,20 +169,24 @@ def test_each_source_keeps_its_own_model(launch, tmp_path, ros_home):
 
 def test_the_simulation_is_wired_inside_its_namespace(launch, install, probe):
     sim = launch("gazebo", headless="true")
-    commands = started(sim, 5)
+    server, *commands = sorted(started(sim, 7))
     for command in commands:
         assert {"__ns:=/xtree_sim", "/tf:=tf", "/tf_static:=tf_static", "/clock:=clock"} <= set(
             command
         )
-    bridge, rviz, *transforms = sorted(commands)
+    bridge, rviz, *transforms = commands
     bridged = Path(bridge[bridge.index("--params-file") + 1]).read_text()
     assert str(install / "share/xtree_ros/config/bridge.yaml") in "".join(bridged.split("\n  "))
     assert Path(rviz[2]).name == "gazebo.rviz" and "use_sim_time:=True" in rviz
-    assert {command[4] for command in transforms} == {"lidar", "camera_optical", "xtree_rviz"}
+    assert {command[4] for command in transforms} == {
+        "lidar",
+        "camera_optical",
+        "house",
+        "xtree_rviz",
+    }
 
-    gz_args, _, resources = sim.log.partition("GZ_ARGS ")[2].splitlines()[0].partition(" IN ")
-    _, world, *flags = shlex.split(gz_args)
-    assert Path(world).is_file() and flags == ["-s", "--headless-rendering"]
+    *_, world, headless, resources = server
+    assert Path(world).is_file() and headless == "--headless-rendering"
     assert str(Path(world).parent) in resources.split(os.pathsep)
 
     sim_time, model = parameters(probe, "/xtree_sim/xtree", "use_sim_time", "model_path")
@@ -195,13 +199,47 @@ def test_the_simulation_is_wired_inside_its_namespace(launch, install, probe):
     ("name", "arguments", "cause"),
     [
         ("xtree", {"params_file": "nowhere.yaml"}, "nowhere.yaml is not a file"),
+        ("xtree", {"use_rvis": "true"}, "did you mean 'use_rviz'"),
+        ("webcam", {"source": "nowhere.mp4"}, "nowhere.mp4 does not exist"),
+        ("webcam", {"source": ".", "fps": "fast"}, "fps must be a number"),
+        ("webcam", {"source": ".", "learner": "kmeans"}, "learner must be one of"),
         ("gazebo", {"namespace": "/"}, "needs a namespace"),
+        ("gazebo", {"params_file": "nope.yaml"}, "nope.yaml is not a file"),
+        ("gazebo", {"max_concepts": "abc"}, "max_concepts must be a whole number"),
+        ("gazebo", {"use_rviz": "yes"}, "use_rviz must be true or false"),
+        ("gazebo", {"wander": "no"}, "wander must be true or false"),
     ],
 )
 def test_a_bad_argument_starts_nothing(name, arguments, cause, launch):
     run = launch(name, **arguments)
     assert run.wait() != 0
     assert cause in run.log and "process started" not in run.log
+
+
+def test_a_missing_rviz_starts_nothing(launch, install):
+    program = install / "lib/rviz2/rviz2"
+    hidden = program.rename(program.with_name("hidden"))
+    try:
+        run = launch("gazebo")
+        assert run.wait() != 0
+    finally:
+        hidden.rename(program)
+    assert "use_rviz:=false" in run.log and "process started" not in run.log
+
+
+def test_a_second_simulator_is_refused(launch, monkeypatch):
+    monkeypatch.setenv("RUNNING_TOPICS", "/world/house/clock")
+    run = launch("gazebo")
+    assert run.wait() != 0
+    assert "already running" in run.log and "process started" not in run.log
+
+
+def test_a_node_that_fails_takes_the_simulation_with_it(launch, tmp_path):
+    (tmp_path / "model.npz").write_text("not a model")
+    run = launch("gazebo", model_path=tmp_path / "model.npz")
+    assert run.wait() == 1
+    with pytest.raises(ProcessLookupError):
+        os.killpg(run.pid, 0)
 
 
 @pytest.mark.parametrize("name", ["xtree", "webcam", "gazebo"])

@@ -1,4 +1,4 @@
-"""Finds a conda-forge Gazebo, and starts the house, the robot and the relay in it."""
+"""Finds Gazebo, and starts the house, the robot and the relay in it."""
 
 from __future__ import annotations
 
@@ -6,15 +6,17 @@ import json
 import os
 import shutil
 import socket
+import subprocess
 import sys
 from ctypes.util import find_library
 from pathlib import Path
 
 from xtree_ros.share import share_folder
-from xtree_ros.simulation.session import Session
+from xtree_ros.simulation.session import PATIENCE, Session
 
 NAMESPACE = "/xtree_sim"
 PACKAGES = "gz-sim9 gz-transport14-python gz-msgs11-python"
+HARMONIC = 8  # its version of gz-sim
 GL_PACKAGES = "libegl1 libegl-mesa0 libgl1-mesa-dri libgl1"
 GL_VENDORS = ("EGL_mesa", "EGL_nvidia")
 
@@ -22,16 +24,18 @@ GL_VENDORS = ("EGL_mesa", "EGL_nvidia")
 def find_gazebo() -> Path:
     """Return the conda environment that has Gazebo Ionic and its Python bindings."""
     if named := os.environ.get("XTREE_GAZEBO"):
-        places = [Path(named).expanduser()]
+        folders = [Path(named).expanduser()]
     else:
         checkouts = dict.fromkeys([Path(sys.prefix).parent, share_folder()])
-        places = [checkout / ".gazebo" / "ionic" for checkout in checkouts]
-        places += [Path(gz).parents[1] for gz in [shutil.which("gz")] if gz]
-    for place in places:
-        if any(place.glob("lib/libgz-sim9.*")) and any(place.glob("lib/python3*/*/gz/transport14")):
-            return place.resolve()
+        folders = [checkout / ".gazebo" / "ionic" for checkout in checkouts]
+        folders += [Path(gz).parents[1] for gz in [shutil.which("gz")] if gz]
+    for folder in folders:
+        if any(folder.glob("lib/libgz-sim9.*")) and any(
+            folder.glob("lib/python3*/*/gz/transport14")
+        ):
+            return folder.resolve()
     raise FileNotFoundError(
-        f"Gazebo Ionic with its Python bindings is not in {' or '.join(map(str, places))}. Run "
+        f"Gazebo Ionic with its Python bindings is not in {' or '.join(map(str, folders))}. Run "
         f"`make sim` in a checkout, or `micromamba create -p DIR -c conda-forge {PACKAGES}` and "
         "set XTREE_GAZEBO=DIR. With ros_gz, use `ros2 launch xtree_ros gazebo.launch.py` instead."
     )
@@ -43,6 +47,27 @@ def check_rendering() -> None:
         raise FileNotFoundError(
             "Gazebo needs an EGL driver to draw the camera's frames. "
             f"On Debian and Ubuntu: sudo apt install {GL_PACKAGES}"
+        )
+
+
+def check_can_start() -> None:
+    """Raise unless the `gz` on the PATH can run the house, and none is running it already."""
+
+    def gz(*arguments: str) -> list[str]:
+        run = subprocess.run(["gz", *arguments], capture_output=True, text=True, timeout=PATIENCE)
+        return run.stdout.split() if run.returncode == 0 else []
+
+    versions = gz("sim", "--versions") if shutil.which("gz") else []
+    majors = (version.partition(".")[0] for version in versions)
+    if not any(major.isdecimal() and int(major) >= HARMONIC for major in majors):
+        raise FileNotFoundError(
+            "Gazebo Harmonic or later is not installed. On Jazzy or later, run "
+            "`sudo apt install ros-$ROS_DISTRO-ros-gz` and source ROS again"
+        )
+    if "/world/house/clock" in gz("topic", "--list"):
+        raise OSError(
+            "a Gazebo is already running this world, and a second would mix its topics with that "
+            "one's. End it (`pgrep -af 'gz sim'` shows it), or set another GZ_PARTITION"
         )
 
 
@@ -78,7 +103,7 @@ def start_world(session: Session, gazebo: Path) -> None:
 
 
 def start_driving(session: Session) -> None:
-    """Set the robot going."""
+    """Start wander_node, which drives the robot round the house."""
     session.start_node("simulation.wander_node", {"speed": 0.5})
 
 

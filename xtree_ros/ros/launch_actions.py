@@ -1,0 +1,79 @@
+"""What the three launch files share."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ament_index_python.packages import PackageNotFoundError, get_package_prefix
+from launch.action import Action
+from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, Shutdown
+from launch.launch_context import LaunchContext
+from launch.launch_description import LaunchDescription
+from launch.launch_description_sources import PythonLaunchDescriptionSource
+from launch_ros.parameter_descriptions import ParameterValue
+
+from xtree_ros.ros.launch_checks import check_spelling, parameter
+from xtree_ros.share import share_folder
+from xtree_ros.vision.settings import Spec
+
+
+def declarations(arguments: Mapping[str, tuple[str, str]]) -> list[Action]:
+    """Declare arguments from their defaults and descriptions."""
+    return [
+        DeclareLaunchArgument(name, default_value=default, description=text)
+        for name, (default, text) in arguments.items()
+    ]
+
+
+def include_xtree() -> Action:
+    """Include xtree.launch.py, which checks its arguments and then starts the node and RViz."""
+    path = share_folder() / "launch" / "xtree.launch.py"
+    return IncludeLaunchDescription(PythonLaunchDescriptionSource(str(path)))
+
+
+def refuse_unknown_arguments(context: LaunchContext, file: str, own: LaunchDescription) -> None:
+    """Check the command line if it names this file. A file that includes it has its own names."""
+    if Path(file).name in (Path(word).name for word in sys.argv):
+        check_spelling(context.argv, [argument.name for argument in own.get_launch_arguments()])
+
+
+def given_parameters(context: LaunchContext, specs: Mapping[str, Spec]) -> dict[str, Any]:
+    """Return the checked values of the arguments that set a parameter and are not empty."""
+    values = context.launch_configurations
+    return {name: parameter(name, specs[name], values[name]) for name in specs if values[name]}
+
+
+def typed(values: Mapping[str, Any]) -> dict[str, ParameterValue]:
+    """Keep launch from reading text such as "0" or "a: b" as YAML."""
+    return {name: ParameterValue(value, value_type=type(value)) for name, value in values.items()}
+
+
+def full_name(context: LaunchContext, node: str) -> str:
+    """Return a node's name within `namespace`, and within any that an including file has pushed."""
+    values = context.launch_configurations
+    namespace = values.get("namespace", "")
+    pushed = "" if namespace.startswith("/") else values.get("ros_namespace", "")
+    return "/" + "/".join(filter(None, [pushed.strip("/"), namespace.strip("/"), node]))
+
+
+def require_program(package: str, program: str, otherwise: str = "") -> None:
+    """Raise FileNotFoundError unless a package's program is installed."""
+    try:
+        if Path(get_package_prefix(package), "lib", package, program).exists():
+            return
+    except PackageNotFoundError:
+        pass
+    apt = f"ros-$ROS_DISTRO-{package.replace('_', '-')}"
+    raise FileNotFoundError(f"{program} is not installed. Run `sudo apt install {apt}`{otherwise}")
+
+
+def end_launch(exited: Any, context: LaunchContext) -> list[Action]:
+    """As a process's `on_exit`, end the whole launch with it, and with status 1 if it failed."""
+    if context.is_shutdown:
+        return []
+    if exited.returncode:
+        raise ChildProcessError(f"{exited.process_name} has failed; its own message is above")
+    return [Shutdown(reason=f"{exited.process_name} has ended")]
