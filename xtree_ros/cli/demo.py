@@ -1,7 +1,7 @@
-"""Monitor the real nodes learn from a clip, a recording or a webcam.
+"""Watch the real nodes learn from a clip, a recording or a webcam.
 
 Runs camera_node and xtree_node on this host, in a ROS domain of their own and with a new model.
-Writes overview.png, summary.json and the nodes' logs. Ctrl-C ends it early, with those results.
+Writes overview.png, place.png, summary.json and the logs. Ctrl-C ends it early, with those.
 """
 
 from __future__ import annotations
@@ -44,9 +44,11 @@ def run(args: argparse.Namespace) -> int:
         parameters = {"source": source, "topic": args.topic, "loop": loop}
         subscribers = {"wait_for_subscriber": 2}  # the node and the monitor
         session.start_node(f"ros.{CAMERA}", parameters | subscribers)
-        monitor.follow(lambda: session.processes.running(CAMERA), total, args.duration)
+        monitor.show_progress(lambda: session.processes.running(CAMERA), total, args.duration)
         session.processes.check(session.may_end)
         session.processes.stop(CAMERA)
         sent = re.findall(rb"sent (\d+) frames", session.processes.log(CAMERA).read_bytes())
-        monitor.finish(args.out, int(sent[-1]) if sent else monitor.heard, {"source": source})
+        monitor.finish(
+            args.out, int(sent[-1]) if sent else monitor.frames_heard, {"source": source}
+        )
     return 0

@@ -1,7 +1,8 @@
-"""Monitor the real nodes learn on a robot that drives round a house in Gazebo.
+"""Watch the real nodes learn on a robot that drives round a house in Gazebo.
 
 Needs no window, GPU or ROS install. Runs on this host, in a ROS domain of its own and with a new
-model. Writes overview.png, route.png, summary.json and the logs. Ctrl-C ends it early, with those.
+model. Writes overview.png, place.png, route.png, summary.json and the logs. Ctrl-C ends it early,
+with those.
 """
 
 from __future__ import annotations
@@ -32,16 +33,22 @@ def run(args: argparse.Namespace) -> int:
         print("Starting Gazebo.", flush=True)
         monitor = Monitor(session, settings)
         truth.follow(session.listener)
+        scenes: list[int] = []  # one for each true pose
+        session.listener.subscribe(
+            "std_msgs/msg/Int32",
+            "xtree/scene",
+            lambda scene: scenes.extend([scene.data] * (len(truth.poses) - len(scenes))),
+        )
         gazebo.start_world(session, install)
         gazebo.start_driving(session)
         session.wait_for(lambda: truth.poses, "Gazebo to start")
-        monitor.follow(lambda: True, args.duration, args.duration)
+        monitor.show_progress(lambda: True, args.duration, args.duration)
         gazebo.stop_world(session)
         figures = truth.summary()
-        write_png(args.out / "route.png", truth.picture())
+        write_png(args.out / "route.png", truth.picture(scenes))
         print(
             f"Drove {figures['distance_m']} m with {figures['collisions']} collisions, through: "
             + ", ".join(figures["rooms"])
         )
-        monitor.finish(args.out, monitor.heard, figures)
+        monitor.finish(args.out, monitor.frames_heard, figures)
     return 0

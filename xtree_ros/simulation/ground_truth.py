@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from itertools import chain, pairwise, repeat
 from typing import TYPE_CHECKING, Any
 
 import cv2
@@ -12,6 +14,7 @@ import yaml
 from xtree_ros.share import share_folder
 from xtree_ros.simulation.session import seconds
 from xtree_ros.vision.drawing import canvas
+from xtree_ros.vision.drawing.palette import concept_colours
 
 if TYPE_CHECKING:
     from xtree_ros.ros.listener import Listener
@@ -23,12 +26,21 @@ LAP_METRES = 20.0  # at least this far, before passing the start counts as a lap
 
 
 class GroundTruth:
-    """Follows `true_pose` and `scan`. Every obstacle in the house crosses the lidar's plane."""
+    """Follows `true_pose` and `scan`. Every obstacle in the house crosses the lidar's plane.
+
+    Attributes:
+        poses: Each true pose so far, as (seconds, x, y, yaw) in the coordinates of sim/plan.yaml.
+        rooms: The names of the rooms that the robot has entered, in order.
+        distance: The metres driven.
+        laps: The times that the robot has come round to its start.
+        collisions: The times that it has touched something.
+        clearance: The least gap between its body and an obstacle, in metres.
+    """
 
     def __init__(self) -> None:
         self._plan = yaml.safe_load((share_folder() / "sim" / "plan.yaml").read_text())
         self._areas = {name: room["area"] for name, room in self._plan["rooms"].items()}
-        self.poses: list[tuple[float, float, float, float]] = []  # seconds, x, y, yaw
+        self.poses: list[tuple[float, float, float, float]] = []
         self.rooms: list[str] = []
         self.distance = self._lap_began = 0.0
         self.laps = self.collisions = 0
@@ -73,8 +85,8 @@ class GroundTruth:
             "min_clearance_m": round(self.clearance, 2) if self.clearance < math.inf else None,
         }
 
-    def picture(self) -> np.ndarray:
-        """Draw the route on the plan of the house."""
+    def picture(self, scenes: Sequence[int] = ()) -> np.ndarray:
+        """Draw the route on the plan of the house. `scenes` gives each pose a scene's colour."""
         corners = np.reshape(list(self._areas.values()), (-1, 2))
         low, high = corners.min(axis=0) - 0.3, corners.max(axis=0) + 0.3
 
@@ -94,8 +106,10 @@ class GroundTruth:
             canvas.write(picture, name, centre, 0.6, align=0.5)
         for door in self._plan["doors"]:
             cv2.polylines(picture, [np.array(pixels(door))], False, canvas.BACKGROUND, 6)
-        route = np.array(pixels([pose[1:3] for pose in self.poses]))
-        cv2.polylines(picture, [route], False, (40, 150, 250), 2, cv2.LINE_AA)
+        route = pixels([pose[1:3] for pose in self.poses])
+        palette = [*concept_colours(max(scenes, default=-1) + 1)[:, ::-1].tolist(), canvas.FAINT]
+        for (start, end), scene in zip(pairwise(route), chain(scenes, repeat(-1)), strict=False):
+            cv2.line(picture, start, end, palette[scene], 5, cv2.LINE_AA)
         return picture
 
     def _on_pose(self, odometry: Any) -> None:

@@ -13,7 +13,8 @@ from tempfile import mkdtemp
 
 GRACE = 5  # seconds between asking a process to end and killing it
 LOG_LINES = 6
-# The guard's input closes when the parent ends, even by SIGKILL. It then ends its process group.
+# A shell that leads the children's process group. Its input closes when the parent ends, even by
+# SIGKILL. It then ends the whole group, and removes the scratch folder.
 GUARD = f"""trap '' TERM HUP INT
 read -r said || {{ kill -TERM 0; sleep {GRACE}; }}
 rm -rf -- "$1"
@@ -67,7 +68,7 @@ class Processes:
         return self._children[name].poll() is None
 
     def check(self, may_end: Sequence[str] = ()) -> None:
-        """Raise ChildProcessError, with the end of its log, if a child has ended out of turn."""
+        """Raise ChildProcessError, with the end of its log, if a child fails or ends early."""
         for name, child in self._children.items():
             status = child.poll()
             if status is not None and (status or name not in may_end):

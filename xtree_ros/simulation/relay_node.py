@@ -25,10 +25,12 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image, LaserScan
 from std_msgs.msg import Header
 
+from xtree_ros.ros.declare import declare
 from xtree_ros.ros.listener import message_type
 from xtree_ros.ros.messages import image_message
 from xtree_ros.ros.runner import run
 from xtree_ros.share import camera_environment
+from xtree_ros.vision.settings import Spec
 
 
 def _frames(gz: Any) -> dict[str, str]:
@@ -93,8 +95,10 @@ class RelayNode(Node):
 
     def __init__(self) -> None:
         super().__init__("relay")
-        entries = yaml.safe_load(Path(self.declare_parameter("config_file", "").value).read_text())
-        self._link = Connection(self.declare_parameter("socket", -1).value)
+        config = declare(self, "config_file", "", Spec(str, "The bridge's YAML file."))
+        about = Spec(int, "The descriptor of the socket to gazebo_link.py.", 0, 2**31 - 1)
+        entries = yaml.safe_load(Path(config).read_text())
+        self._link = Connection(declare(self, "socket", -1, about))
         self._routes: dict[str, tuple[Any, Callable[[Any], Any]]] = {}
         self._link.send([entry for entry in entries if self._connect(entry)])
         self._publishing = threading.Lock()

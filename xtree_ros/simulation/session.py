@@ -1,4 +1,4 @@
-"""Nodes in a ROS domain of their own, and this process's node among them."""
+"""Runs nodes in a private ROS domain on this host, and listens to them from this process."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 DOMAINS = range(215, 233)  # seldom chosen by people; their ports lie above Linux's ephemeral ones
 PATIENCE = 120.0  # seconds to wait for something that should take a few
 # Each of these could carry DDS or Gazebo traffic to another host, or into another graph.
-WAYS_OUT = (
+NETWORK_VARIABLES = (
     "CYCLONEDDS_URI",
     "FASTDDS_DEFAULT_PROFILES_FILE",
     "FASTRTPS_DEFAULT_PROFILES_FILE",
@@ -34,12 +34,19 @@ WAYS_OUT = (
 
 
 def seconds(message: Any) -> float:
-    """Return a message's stamp."""
+    """Return a message's stamp in seconds."""
     return message.header.stamp.sec + message.header.stamp.nanosec / 1e9
 
 
 class Session:
-    """Starts nodes in one namespace, and listens to them while it waits."""
+    """Starts nodes in one namespace, and listens to them while it waits.
+
+    Attributes:
+        processes: The child processes, by name.
+        listener: This process's own node, through which to subscribe.
+        interrupted: Whether the user has asked to stop, with Ctrl-C or SIGTERM.
+        may_end: The names of the processes whose normal end is not a failure.
+    """
 
     def __init__(self, processes: Processes, listener: Listener, namespace: str) -> None:
         self.processes, self.listener, self._namespace = processes, listener, namespace
@@ -65,9 +72,9 @@ class Session:
 
     def wait_for(self, condition: Callable[[], Any], what: str) -> None:
         """Listen until `condition()` is true. Raise if that takes too long, or on Ctrl-C."""
-        deadline, already = time.monotonic() + PATIENCE, self.interrupted
+        deadline, interrupted_before = time.monotonic() + PATIENCE, self.interrupted
         while not condition():
-            if self.interrupted and not already:
+            if self.interrupted and not interrupted_before:
                 raise KeyboardInterrupt
             if time.monotonic() > deadline:
                 raise TimeoutError(f"waited {PATIENCE:.0f} s for {what}; see {self.processes.logs}")
@@ -113,7 +120,8 @@ def _free_domain() -> Iterator[int]:
 
 
 def _confine(domain: int, scratch: Path) -> None:
-    for name in WAYS_OUT:
+    """Set the variables that keep traffic on this host, and files in the scratch folder."""
+    for name in NETWORK_VARIABLES:
         os.environ.pop(name, None)
     if os.environ.get("ROS_DISTRO") == "humble":  # later distributions warn about this one
         os.environ["ROS_LOCALHOST_ONLY"] = "1"

@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 LOOK_AHEAD = 0.9  # metres to the point aimed at
-PASSING = 0.45  # the least distance to an obstacle on the way there
+PASSING_DISTANCE = 0.45  # the least distance to an obstacle on the way there
 HALF_WIDTH = 0.28  # of the strip ahead that must be clear: the robot, and a margin
 STOP_DISTANCE = 0.35  # from the robot's centre
 MAX_TURN = 0.8  # radians a second
@@ -27,10 +27,11 @@ def steer(points: np.ndarray, wall_distance: float, speed: float) -> tuple[float
 
 
 def _heading(points: np.ndarray, wall_distance: float) -> float:
+    """Return the free heading that runs along an obstacle on the right with the least turn."""
     at_aim, halfway = (
         np.abs(aims[:, None] - points).min(axis=1, initial=np.inf) for aims in (AIMS, AIMS / 2)
     )
-    clearance = np.minimum(at_aim - wall_distance, halfway - PASSING)
+    clearance = np.minimum(at_aim - wall_distance, halfway - PASSING_DISTANCE)
     free = clearance >= 0
     if free.all():
         return 0.0

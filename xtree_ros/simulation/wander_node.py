@@ -6,16 +6,17 @@ import math
 
 import numpy as np
 from geometry_msgs.msg import Twist
-from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import LaserScan
 
+from xtree_ros.ros.declare import declare
 from xtree_ros.ros.messages import to_nanoseconds
 from xtree_ros.ros.runner import run
 from xtree_ros.simulation.wall_following import scan_points, steer
+from xtree_ros.vision.settings import Spec
 
 MAX_SPEED = 0.6
 SILENCE = 1.0  # real seconds without a scan, since a simulated clock may have stopped with them
@@ -28,11 +29,7 @@ class WanderNode(Node):
 
     def __init__(self) -> None:
         super().__init__("wander", namespace="xtree_sim")
-        text = f"metres a second, from 0 to {MAX_SPEED}"
-        about = ParameterDescriptor(description=text, read_only=True, dynamic_typing=True)
-        self._speed = self.declare_parameter("speed", 0.5, about).value
-        if type(self._speed) not in (int, float) or not 0 <= self._speed <= MAX_SPEED:
-            raise ValueError(f"speed must be {text}, not {self._speed!r}")
+        self._speed = declare(self, "speed", 0.5, Spec(float, "Metres a second.", 0, MAX_SPEED))
         self._publisher = self.create_publisher(Twist, "cmd_vel", 1)
         newest = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
         self.create_subscription(LaserScan, "scan", self._on_scan, newest)
