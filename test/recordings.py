@@ -4,8 +4,14 @@ import cv2
 import numpy as np
 from wire import image
 
+from xtree_ros.sources import open_recording
+
 START_NS = 1_700_000_000 * 10**9
 PERIOD_NS = 100_000_000
+POSE_TYPES = {
+    "odom": "nav_msgs/msg/Odometry",
+    "pose": "geometry_msgs/msg/PoseWithCovarianceStamped",
+}
 
 
 def levels(n):
@@ -33,8 +39,11 @@ def write_video(path, frames):
     return path
 
 
-def write_bag(path, topics, storage="mcap", start_ns=START_NS, zstd=None):
-    """`topics` maps names to lists of frames, of message fields, or of serialised bytes."""
+def write_bag(path, topics, storage="mcap", start_ns=START_NS, zstd=None, stamps=None, padding=b""):
+    """`topics` maps names to lists of frames, of message fields, or of serialised bytes.
+
+    A topic whose name has "odom" or "pose" takes (x, y) pairs. `stamps` are the headers' own.
+    """
     from rosbags import rosbag1, rosbag2
     from rosbags.typesys import Stores, get_typestore
 
@@ -43,6 +52,8 @@ def write_bag(path, topics, storage="mcap", start_ns=START_NS, zstd=None):
     if ros1:
         path = path.with_suffix(".bag")
         writer, serialize = rosbag1.Writer(path), store.serialize_ros1
+        if zstd:  # which in ROS 1 is BZ2 or LZ4
+            writer.set_compression(rosbag1.Writer.CompressionFormat[zstd])
     else:
         plugin = rosbag2.StoragePlugin[storage.upper()]
         writer = rosbag2.Writer(path, version=8, storage_plugin=plugin)
@@ -52,11 +63,13 @@ def write_bag(path, topics, storage="mcap", start_ns=START_NS, zstd=None):
     with writer:
         for topic, frames in topics.items():
             kind = f"sensor_msgs/msg/{'Compressed' * topic.endswith('compressed')}Image"
+            kind = next((POSE_TYPES[word] for word in POSE_TYPES if word in topic), kind)
             connection = writer.add_connection(topic, kind, typestore=store)
             for i, frame in enumerate(frames):
                 if not isinstance(frame, bytes):
-                    stamp_ns = start_ns and start_ns + i * PERIOD_NS
-                    frame = serialize(_message(store.types, kind, frame, stamp_ns, ros1), kind)
+                    stamp_ns = stamps[i] if stamps else start_ns and start_ns + i * PERIOD_NS
+                    message = _message(store.types, kind, frame, stamp_ns, ros1)
+                    frame = bytes(serialize(message, kind)) + padding
                 writer.write(connection, (start_ns or START_NS) + i * PERIOD_NS + 5, frame)
     return path
 
@@ -66,4 +79,32 @@ def _message(types, kind, fields, stamp_ns, ros1):
         fields = image(fields, "bgr8" if fields.ndim == 3 else "mono8")
     stamp = types["builtin_interfaces/msg/Time"](*divmod(stamp_ns, 10**9))
     header = types["std_msgs/msg/Header"](*[0] * ros1, stamp, "camera")
+    if kind in POSE_TYPES.values():
+        return _pose_message(types, kind, header, *fields)
     return types[kind](header, **{**vars(fields), "data": np.frombuffer(fields.data, np.uint8)})
+
+
+def _pose_message(types, kind, header, x, y):
+    def make(name, *fields):
+        return types[f"geometry_msgs/msg/{name}"](*fields)
+
+    pose = make("Pose", make("Point", x, y, 0), make("Quaternion", 0, 0, 0, 1))
+    pose, still = make("PoseWithCovariance", pose, np.zeros(36)), make("Vector3", 0, 0, 0)
+    header.frame_id = "odom" if "Odometry" in kind else "map"
+    if "Odometry" not in kind:
+        return types[kind](header, pose)
+    twist = make("TwistWithCovariance", make("Twist", still, still), np.zeros(36))
+    return types[kind](header, "base_link", pose, twist)
+
+
+def storage_file(bag):
+    return bag if bag.is_file() else next(bag.glob(f"{bag.name}*"))
+
+
+def shown(path, **options):
+    """The numbers of the `levels` that a recording holds."""
+    return [level(frame.pixels) for frame in open_recording(path, **options).frames()]
+
+
+def stamps(path, **options):
+    return [frame.stamp_ns for frame in open_recording(path, **options).frames()]

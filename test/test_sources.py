@@ -1,32 +1,24 @@
-"""Bags, videos and image folders give their frames in order, bad ones in their place."""
+"""Videos and image folders give their frames in order, bad ones in their turn."""
 
 import re
-import sqlite3
-import subprocess
-import sys
-from contextlib import closing
+import struct
 
 import cv2
+import numpy as np
 import pytest
-from recordings import PERIOD_NS, START_NS, level, levels, write_bag, write_folder, write_video
-from wire import compressed
+from recordings import PERIOD_NS, START_NS, level, levels, shown, stamps, write_folder, write_video
 
 from xtree_ros.sources import SourceError, open_recording
+from xtree_ros.sources.finding import find_sources, one_source
+from xtree_ros.sources.recording import Choices
 
-pytest.importorskip("rosbags", reason="needs `pip install rosbags`")
-STORAGES = ("mcap", "sqlite3", "ros1")
-
-
-def shown(path, **options):
-    return [level(frame.pixels) for frame in open_recording(path, **options).frames()]
+N = 14
+TIMES = [1700000000.0123 + 0.1003719 * i for i in range(N)]
 
 
-def stamps(path, **options):
-    return [frame.stamp_ns for frame in open_recording(path, **options).frames()]
-
-
-def storage_file(bag):
-    return bag if bag.is_file() else next(bag.glob(f"{bag.name}*"))
+def write_named(folder, names):
+    for name, frame in zip(names, levels(len(names)), strict=True):
+        cv2.imwrite(str(folder / name), frame)
 
 
 def test_a_folder_is_read_in_natural_order_past_stray_files(tmp_path, monkeypatch):
@@ -63,64 +55,112 @@ def test_a_damaged_frame_of_a_video_keeps_its_place(tmp_path):
     assert stamps(video, fps=5)[-1] == 10**9
 
 
-@pytest.mark.parametrize("storage", STORAGES)
-def test_a_bag_as_a_folder_or_a_lone_file_with_a_bad_message(tmp_path, storage):
-    frames = levels(4)
-    frames[1] = b"\0\1\0\0short"
-    bag = write_bag(tmp_path / "bag", {"/cam": frames, "/silent": []}, storage)
-    for path in (bag, storage_file(bag)):
-        assert shown(path) == [0, None, 2, 3]
-        assert stamps(path)[2:] == [START_NS + 2 * PERIOD_NS, START_NS + 3 * PERIOD_NS]
-    recording = open_recording(bag)
-    assert (recording.topic, recording.length, round(recording.fps)) == ("/cam", 4, 10)
+@pytest.mark.parametrize(
+    "name",
+    [
+        lambda t: f"img_{t}",
+        lambda t: f"frame.{t:.6f}",
+        lambda t: f"cam0-{t:.3f}-colour",
+        lambda t: f"{t * 1e3:.0f}",
+        lambda t: f"{t * 1e6:.0f}",
+        lambda t: f"left{t * 1e9:.0f}",
+        lambda t: f"{t:.9f}".replace(".", "_"),
+        lambda t: f"{int(t)}.{round(t % 1 * 1e9)}",  # f"{sec}.{nanosec}", with no padding
+        lambda t: f"run_1699999999_{t}",
+        lambda t: f"t{round(t - 1699999990.9, 4)}",
+    ],
+    ids=lambda name: name(TIMES[0]),
+)
+def test_times_in_names_give_the_order_and_the_stamps_past_stray_pictures(tmp_path, name):
+    write_named(tmp_path, [*(f"{name(t)}.png" for t in TIMES), "map 2.png", "report.png"])
+    assert shown(tmp_path) == list(range(N))
+    assert np.allclose(np.diff(stamps(tmp_path)), np.diff(TIMES) * 1e9, atol=1e6)
+    (warning,) = open_recording(tmp_path).warnings
+    assert "passing over 1 such as map 2.png" in warning
 
 
 @pytest.mark.parametrize(
-    "storage, mode", [("sqlite3", "FILE"), ("sqlite3", "MESSAGE"), ("mcap", "STORAGE")]
+    "name",
+    [
+        lambda i: f"frame.{i}",
+        lambda i: f"cam0.{i}",
+        lambda i: f"12.30.{i + 3}",
+        lambda i: f"1700000000_{i:06}",
+        lambda i: f"2024-01-01_12-{(55 + i) // 60:02}-{(55 + i) % 60:02}",
+        lambda i: f"frame_{i}_steer_{(-1) ** i * 0.25 * (i % 5)}",
+        lambda i: f"{i}_{('left', 'right')[i % 2]}",
+        lambda i: f"lap{i // 7}_{i % 7}",
+        lambda i: f"n{i // 2}_{(0.25, 0.5)[i % 2] + i // 2}",
+        lambda i: "abcdefghijklmn"[i],
+    ],
+    ids=lambda name: name(11),
 )
-def test_a_bag_compressed_with_zstd(tmp_path, storage, mode):
-    assert shown(write_bag(tmp_path / "bag", {"/cam": levels(3)}, storage, zstd=mode)) == [0, 1, 2]
+def test_other_numbers_and_words_in_names_lose_no_frame(tmp_path, name):
+    write_named(tmp_path, [f"{name(i)}.png" for i in range(N)])
+    assert shown(tmp_path) == list(range(N))
+    assert stamps(tmp_path)[3] == 10**8
 
 
-def test_a_humble_bag_has_no_type_definitions(tmp_path):
-    bag = write_bag(tmp_path / "bag", {"/cam": levels(3)}, "sqlite3")
-    with closing(sqlite3.connect(storage_file(bag))) as database:
-        database.executescript(
-            "DROP TABLE message_definitions; UPDATE schema SET schema_version = 3;"
-            "ALTER TABLE topics DROP COLUMN type_description_hash;"
-        )
-    metadata = bag / "metadata.yaml"
-    text = re.sub(r" *type_description_hash:\s+\w+\n", "", metadata.read_text())
-    metadata.write_text(text.replace("version: 8", "version: 5"))
-    assert shown(bag) == shown(storage_file(bag)) == [0, 1, 2]
+@pytest.mark.parametrize(
+    "wanted, other",
+    [
+        ("frame-{i:06}.color.png", "frame-{i:06}.depth.png"),
+        ("rgb_{i}.png", "depth_{i}.png"),
+        ("left{i:04}.png", "right{i:04}.png"),
+        ("cam0_{i}.png", "cam1_{i}.png"),
+        ("{i}_0.png", "{i}_1.png"),
+        ("{i}.jpg", "{i}.png"),
+        ("{i}.png", "{i}_mask.png"),
+        ("{t}_cam1.png", "{t}_cam2.png"),
+        ("rgb_{t}.png", "depth_{later}.png"),
+        ("a_{later}.png", "b_{t}.png"),
+    ],
+)
+def test_two_streams_in_one_folder_are_never_interleaved(tmp_path, wanted, other):
+    numbers = [{"i": i, "t": t, "later": t + 0.01} for i, t in enumerate(TIMES[:8])]
+    write_named(tmp_path, [name.format(**n) for name in (wanted, other) for n in numbers])
+    assert shown(tmp_path) == list(range(8))
+    assert "8 such as" in open_recording(tmp_path).warnings[0]
+    chosen = one_source(tmp_path).open(Choices(pictures=re.sub("{.*}", "*", other)))
+    assert [level(frame.pixels) for frame in chosen.frames()] == list(range(8, 16))
 
 
-def test_a_split_bag_that_lost_its_metadata_is_read_in_order(tmp_path):
-    for number, frames in ((2, levels(4)[:2]), (10, levels(4)[2:])):
-        part = write_bag(tmp_path / f"part{number}", {"/cam": frames})
-        storage_file(part).rename(tmp_path / f"bag_{number}.mcap")
-    assert shown(tmp_path) == [0, 1, 2, 3]
+@pytest.mark.parametrize("quarters", range(4))
+def test_a_phone_s_video_is_set_upright(tmp_path, quarters):
+    stored, video = np.zeros((32, 48, 3), np.uint8), tmp_path / "phone.mp4"
+    stored[:16, :16] = 255
+    writer = cv2.VideoWriter(str(video), cv2.VideoWriter_fourcc(*"mp4v"), 10, (48, 32))
+    writer.write(stored)
+    writer.release()
+    data = bytearray(video.read_bytes())
+    cos, sin = ((1, 0), (0, 1), (-1, 0), (0, -1))[quarters]
+    matrix = (value << 16 for value in (cos, sin, 0, -sin, cos))  # turns it clockwise
+    struct.pack_into(">5i", data, data.index(b"tkhd") + 44, *matrix)
+    video.write_bytes(data)
+    (frame,) = open_recording(video).frames()
+    assert np.array_equal(frame.pixels > 128, np.rot90(stored[..., 0] > 128, -quarters))
 
 
-def test_an_unset_stamp_gives_way_to_the_time_of_recording(tmp_path):
-    assert stamps(write_bag(tmp_path / "bag", {"/cam": levels(1)}, start_ns=0)) == [START_NS + 5]
+@pytest.mark.parametrize("every", [3, 60])
+def test_a_sample_is_spread_over_a_recording(tmp_path, every):
+    frames = levels(20) * 7
+    for path in (write_folder(tmp_path / "a", frames), write_video(tmp_path / "b", frames)):
+        sample = [level(frame.pixels) for frame in open_recording(path).frames(every)]
+        assert sample == [i % 20 for i in range(every // 2, 140, every)]
 
 
-def test_several_topics_are_listed(tmp_path):
-    packed = [compressed(frame, "jpg") for frame in levels(3)]
-    bag = write_bag(tmp_path / "bag", {"/a": levels(2), "/b/compressed": packed})
-    for topic in (None, "/c"):
-        with pytest.raises(SourceError, match=r"/a \(frames: 2\)\n  /b/compressed \(frames: 3"):
-            open_recording(bag, topic)
-    assert shown(bag, topic="b/compressed") == [0, 1, 2]
-
-
-@pytest.mark.parametrize("storage", STORAGES)
-def test_a_bag_that_was_cut_off_is_named(tmp_path, storage):
-    file = storage_file(write_bag(tmp_path / "bag", {"/cam": levels(20)}, storage))
-    file.write_bytes(file.read_bytes()[:20_000])
-    with pytest.raises(SourceError, match=f"{file.name} cannot be read as a bag.*reindex"):
-        shown(file)
+def test_recordings_are_found_at_any_depth_and_once(tmp_path):
+    (tmp_path / "day 2").mkdir()
+    pictures = write_folder(tmp_path / "day 10", levels(3))
+    write_folder(pictures / "depth", levels(3))
+    write_video(pictures / "preview", levels(3))
+    videos = [write_video(tmp_path / "day 2" / name, levels(2)) for name in ("a", "b")]
+    write_named(tmp_path, ["map.png"])
+    (tmp_path / "day 2" / "up").symlink_to(tmp_path)
+    warnings = []
+    found = find_sources([tmp_path, videos[1]], warnings.append)
+    assert [source.path for source in found] == [*videos, pictures]
+    assert warnings == [f"{tmp_path}: passing over 1 pictures among its recordings"]
 
 
 @pytest.mark.parametrize(
@@ -132,7 +172,6 @@ def test_a_bag_that_was_cut_off_is_named(tmp_path, storage):
         ("clip.mp4", b"nonsense", "not a video"),
         ("caf\udce9.mp4", b"nonsense", "not valid UTF-8"),
         ("notes.txt", b"some words\n" * 500, "not a video"),
-        ("run.mcap", b"nonsense", "cannot be read as a bag"),
     ],
     ids=lambda value: ascii(value)[:20],
 )
@@ -141,18 +180,3 @@ def test_what_is_no_recording_is_refused(tmp_path, name, content, cause):
         (tmp_path / name).write_bytes(content)
     with pytest.raises(SourceError, match=cause):
         open_recording(tmp_path / name)
-
-
-def test_only_bags_need_rosbags_and_nothing_needs_ros(tmp_path):
-    script = (
-        "import sys; sys.modules.update(rosbags=None, rclpy=None)\n"
-        "from xtree_ros.cli.main import main\n"
-        "print([main(['places', path, path]) for path in sys.argv[1:]])"
-    )
-    folder = write_folder(tmp_path / "frames", levels(2))
-    bag = write_bag(tmp_path / "bag", {"/cam": levels(2)})
-    done = subprocess.run(
-        [sys.executable, "-c", script, folder, bag], capture_output=True, text=True
-    )
-    assert done.stdout.endswith("[0, 1]\n")
-    assert "pip install rosbags" in done.stderr

@@ -2,63 +2,52 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Collection, Generator
-from decimal import Decimal
+from collections.abc import Generator, Sequence
+from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from xtree_ros.sources.decode import decode_picture
-from xtree_ros.sources.recording import DEFAULT_FPS, Frame, Recording, SourceError
+from xtree_ros.sources.names import in_order, main_stream
+from xtree_ros.sources.recording import DEFAULT_FPS, Choices, Frame, Recording, SourceError
 from xtree_ros.vision.exposure import Exposure
-
-PICTURE_SUFFIXES = (
-    *(".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp"),
-    *(".pbm", ".pgm", ".ppm", ".pnm"),
-)
-UNIX_TIME = re.compile(r"[1-8][0-9]{18}|[1-8][0-9]{9}\.[0-9]{1,9}")  # nanoseconds, or seconds
-
-
-def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """Return the visible files with these suffixes in any case, with 2 before 10."""
-    files = (path for path in folder.iterdir() if path.suffix.lower() in suffixes)
-    visible = (path for path in files if not path.name.startswith(".") and path.is_file())
-    return sorted(visible, key=_natural)
-
-
-def _natural(path: Path) -> tuple[list[int | str], str]:
-    pieces = re.split(r"([0-9]+)", path.stem.lower())
-    return [int(piece) if i % 2 else piece for i, piece in enumerate(pieces)], path.name
 
 
 class Folder(Recording):
-    """Pictures are timed by `fps`, or else by their names if those are all Unix times."""
+    """One stream of pictures, timed by `fps`, or else by their names if those hold times."""
 
-    def __init__(self, path: Path, files: list[Path], fps: float | None) -> None:
-        if not files:
-            raise SourceError(
-                f"{path} holds no pictures ({' '.join(PICTURE_SUFFIXES)}) and no rosbag2; "
-                "name the folder that does, or a video or .bag file itself"
-            )
-        self.path, self.length, self.fps = path, len(files), fps or DEFAULT_FPS
-        if not fps and all(UNIX_TIME.fullmatch(file.stem) for file in files):
-            self._timed = sorted((_nanoseconds(file.stem), file) for file in files)
+    def __init__(self, path: Path, files: Sequence[Path], choices: Choices) -> None:
+        super().__init__(path, choices)
+        if choices.pictures:
+            files = [file for file in files if fnmatchcase(file.name, choices.pictures)]
+            if not files:
+                raise SourceError(f"{path} holds no picture whose name fits {choices.pictures}")
+        ordered, times = in_order(files)
+        self._passed_over(files, ordered, "whose name does not fit the others")
+        stream = main_stream(ordered, bool(times))
+        self._passed_over(ordered, stream, "of another stream, which --pictures can choose")
+        self.length, self.fps = len(stream), choices.fps or DEFAULT_FPS
+        if times and not choices.fps:
+            self._timed = [(times[file], file) for file in stream]
             duration = self._timed[-1][0] - self._timed[0][0]
-            self.fps = (len(files) - 1) * 1e9 / duration if duration else DEFAULT_FPS
+            self.fps = (len(stream) - 1) * 1e9 / duration if duration else DEFAULT_FPS
         else:
-            self._timed = [(self._stamp(number), file) for number, file in enumerate(files)]
+            self._timed = [(self._stamp(number), file) for number, file in enumerate(stream)]
 
-    def frames(self, colour: bool = False) -> Generator[Frame, None, None]:
+    def frames(self, every: int = 1) -> Generator[Frame, None, None]:
         exposure = Exposure()
 
         def read(file: Path) -> np.ndarray:
-            return decode_picture(file.read_bytes(), exposure, colour or self.colour)
+            return decode_picture(file.read_bytes(), exposure, self.choices.colour)
 
-        for stamp_ns, file in self._timed:
-            yield Frame.decoded(stamp_ns, partial(read, file), f"{file.name}: ")
+        for stamp_ns, file in self._timed[every // 2 :: every]:
+            yield Frame.decoded(stamp_ns, partial(read, file), f"{file.name!r}: ")
 
-
-def _nanoseconds(name: str) -> int:
-    return int(Decimal(name) * 10**9 if "." in name else name)
+    def _passed_over(self, files: Sequence[Path], kept: Sequence[Path], why: str) -> None:
+        if others := set(files).difference(kept):
+            self._warn(
+                f"reading {len(kept)} pictures such as {kept[0].name}, and passing over "
+                f"{len(others)} such as {min(others).name}, {why}"
+            )

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from xtree_ros.vision.grey import FrameError
+from xtree_ros.vision.places.poses import Pose
 
 DEFAULT_FPS = 30.0
 
@@ -18,12 +19,25 @@ class SourceError(ValueError):
     """A source of frames cannot be opened, or read to its end."""
 
 
+class Choices(NamedTuple):
+    """How to read a recording. Each kind of recording takes what applies to it."""
+
+    topic: str | None = None  # which of a bag's image topics
+    fps: float | None = None  # times the frames, in place of the recording's own clock
+    colour: bool = False  # a colour camera's frames are BGR instead of grey
+    pictures: str | None = None  # a pattern, such as "left_*", for the names in a folder
+    pose_topic: str | None = ""  # of a bag; None finds it, and "" reads none
+    odom_topic: str | None = ""
+
+
 class Frame(NamedTuple):
-    """One frame of a recording. A bad one keeps its place, so that frame numbers never shift."""
+    """One frame of a recording. A bad one keeps its turn, so that frame numbers never shift."""
 
     stamp_ns: int
     pixels: np.ndarray | None  # None for a bad frame
     problem: str = ""
+    pose: Pose | None = None  # where the robot stood
+    odometry_restarted: bool = False  # since the last good frame
 
     @classmethod
     def decoded(cls, stamp_ns: int, decode: Callable[[], np.ndarray], label: str = "") -> Frame:
@@ -35,18 +49,32 @@ class Frame(NamedTuple):
 
 
 class Recording(ABC):
-    """Frames on disk, read one at a time."""
+    """Frames on disk, read one at a time.
 
-    path: Path
-    length: int | None  # the number of frames that it claims to hold
+    Attributes:
+        path: The file or folder.
+        choices: How it is read.
+        length: The number of frames that it claims to hold, if it says.
+        fps: Its rate, in frames a second.
+        topic: The image topic, if it is a bag.
+        warnings: What its user should be told. The list can grow while frames are read.
+    """
+
+    length: int | None
     fps: float
     topic: str | None = None
-    colour = False
-    warnings: Sequence[str] = ()
+
+    def __init__(self, path: Path, choices: Choices) -> None:
+        self.path, self.choices = path, choices
+        self.warnings: list[str] = []
 
     @abstractmethod
-    def frames(self, colour: bool = False) -> Generator[Frame, None, None]:
-        """Read from the start. Pixels are 8-bit grey; with `colour`, they may be BGR."""
+    def frames(self, every: int = 1) -> Generator[Frame, None, None]:
+        """Read from the start. With `every`, decode only the middle one of each so many frames."""
 
     def _stamp(self, number: int) -> int:
         return round(number * 1e9 / self.fps)
+
+    def _warn(self, text: str) -> None:
+        if text not in self.warnings:
+            self.warnings.append(text)
