@@ -1,6 +1,7 @@
 """How large frames reach the installed node from a camera with Fast DDS's stock settings."""
 
 import os
+import re
 import signal
 import socket
 import sys
@@ -69,7 +70,7 @@ def test_a_large_frame_needs_no_resending_and_discovery_stays_here(
     finally:
         node.process.popen.send_signal(signal.SIGCONT)
     node.wait(lambda: node.heard["labels"][-1].header == message.header, "the large frame")
-    assert "rmem_max" not in node.process.log and "deprecated. " not in node.process.log
+    assert not re.search("rmem_max|Error|PROFILES_FILE", node.process.log)
 
     ports, multicast = bound(node), 7400 + 250 * int(os.environ["ROS_DOMAIN_ID"])
     listening = {ports[port] for port in ports if multicast < port < multicast + 250}

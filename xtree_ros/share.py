@@ -4,7 +4,7 @@ import os
 from importlib.metadata import version
 from pathlib import Path
 
-KILTED_RCLPY = 9
+JAZZY, KILTED = 7, 9  # their major versions of rclpy
 # Each of these shows that the user has set Fast DDS up, as does a file in the working folder.
 DDS_VARIABLES = (
     "FASTRTPS_DEFAULT_PROFILES_FILE",
@@ -30,9 +30,14 @@ def default_model_path(node_name: str) -> Path:
     return Path(f"{home}/xtree_ros/{node_name}.npz")
 
 
+def rclpy_release() -> int:
+    """Return rclpy's major version, which tells the ROS 2 distribution even if none is sourced."""
+    return int(version("rclpy").partition(".")[0])
+
+
 def dds_profile_variable() -> str:
     """Return the variable that names a Fast DDS profile, which Kilted renamed."""
-    renamed = int(version("rclpy").partition(".")[0]) >= KILTED_RCLPY
+    renamed = rclpy_release() >= KILTED
     return "FASTDDS_DEFAULT_PROFILES_FILE" if renamed else "FASTRTPS_DEFAULT_PROFILES_FILE"
 
 
