@@ -77,7 +77,8 @@ class XTreeNode(ManagedNode):
         """Subscribe to the camera and the poses."""
         given, autosave = self._given, self._opened()
         camera = CameraInput(self, given["image_transport"], given.overrides, self._on_frame)
-        self._inputs = camera, PoseInput(self, self._on_odometry_restart)
+        poses = PoseInput(self, self._displays.on_odometry, self._on_odometry_restart)
+        self._inputs = camera, poses
         given.report_unknown(qos=True)
         self._diagnostics.watch(camera)
         self._outputs.vocabulary(autosave.model)
@@ -147,7 +148,7 @@ class XTreeNode(ManagedNode):
         if concepts.learned or encoder.places.revision != revision:
             autosave.changed()
         self._outputs.place(place, header)
-        self._displays.show(encoder, concepts, place, header)
+        self._displays.show(encoder, concepts, place, header, poses.tracker.odometry_origin())
         autosave.save_if_due(given["autosave_period"])
         self._diagnostics.frame(time.perf_counter() - began, now - stamp if stamp else None, pose)
 
@@ -162,6 +163,7 @@ class XTreeNode(ManagedNode):
 
     def _on_odometry_restart(self) -> None:
         self._opened().model.places.forget_odometry()
+        self._displays.reset()
         self.get_logger().info(
             "odometry has restarted, so poses in its old frame are no longer offered",
             throttle_duration_sec=10,

@@ -19,27 +19,30 @@ class PoseInput:
     """Reads the messages that have come, when a pose is wanted.
 
     Waking the executor for each odometry message would cost several times as much.
-    `on_restart` is called when the odometry frame has restarted.
+    `on_odometry` gets each of those, after `on_restart` if its frame has restarted.
     """
 
-    def __init__(self, node: Node, on_restart: Callable[[], None]) -> None:
-        self._node, self._on_restart = node, on_restart
-        self._tracker = PoseTracker()
+    def __init__(
+        self, node: Node, on_odometry: Callable[[Odometry], None], on_restart: Callable[[], None]
+    ) -> None:
+        self._node, self._on_odometry, self._on_restart = node, on_odometry, on_restart
+        self.tracker = PoseTracker()
         self._odometry = subscribe_unattended(node, Odometry, "odom", QOS)
         self._poses = subscribe_unattended(node, PoseWithCovarianceStamped, "pose", QOS)
 
     def read(self) -> None:
         """Take in what is waiting. Call this now and then even if no frames come."""
         for odometry, _ in take_waiting(self._odometry, QOS.depth):
-            if self._tracker.on_odometry(odometry):
+            if self.tracker.on_odometry(odometry):
                 self._on_restart()
+            self._on_odometry(odometry)
         for pose, _ in take_waiting(self._poses, QOS.depth):
-            self._tracker.on_pose(pose)
+            self.tracker.on_pose(pose)
 
     def at(self, stamp_ns: int) -> Pose | None:
         """Return where the robot stood at this time, if that is known."""
         self.read()
-        return self._tracker.at(stamp_ns)
+        return self.tracker.at(stamp_ns)
 
     def close(self) -> None:
         """Unsubscribe."""
