@@ -25,6 +25,8 @@ from xtree_ros.vision.places.memory import Place, PlaceMemory
 from xtree_ros.vision.places.poses import Pose
 from xtree_ros.vision.settings import Settings
 
+Listener = Callable[[Concepts], None]
+
 
 class Step(NamedTuple):
     """What the encoder makes of one frame."""
@@ -61,7 +63,7 @@ class ConceptEncoder(Saved):
         self.identity = uuid.uuid4().hex
         self.patches = PatchLayer(self.settings)
         self.colours = ColourLayer(self.settings)
-        self.scenes = SceneLayer(self.settings)
+        self.scenes = SceneLayer(self.settings, self.patches, self.colours)
         self.places = PlaceMemory(
             self.settings, lambda image: self.process(image, learn=False), self._revision
         )
@@ -74,20 +76,18 @@ class ConceptEncoder(Saved):
         pose: Pose | None = None,
         learn: bool = True,
         remember: bool = True,
-        on_concepts: Callable[[Concepts], None] | None = None,
+        on_concepts: Listener | None = None,
     ) -> Step:
         """Take a camera's next frame along the whole path.
 
         `learn` lets the vocabulary grow, and `remember` the map of places. `pose` is where the
-        robot stands, if that is known. `on_concepts` gets the concepts before the slower search
-        for the place begins.
+        robot stands, if that is known. `on_concepts` gets the concepts before the slower work begins,
+        which is the learning of scenes and the search for the place.
         """
-        concepts = self.process(frame, learn)
-        if on_concepts:
-            on_concepts(concepts)
+        concepts = self.process(frame, learn, on_concepts)
         return Step(concepts, self.places.observe(concepts, stamp_ns, remember, pose))
 
-    def process(self, frame: ArrayLike, learn: bool = True) -> Concepts:
+    def process(self, frame: ArrayLike, learn: bool = True, on_concepts: Listener | None = None) -> Concepts:
         """Encode a grey or BGR frame, after learning from it if it shows something new."""
         pixels = to_bytes(frame)
         grey = to_grey(pixels)
@@ -101,9 +101,15 @@ class ConceptEncoder(Saved):
             self._last_learned = sketch
         patches = self.patches.label(coded, learn)
         colours = self.colours.label(chroma, learn)
-        scene = self.scenes.label(patches, grey if bgr is None else bgr, learn)
+        view = self.scenes.code(patches, colours)
+        scene = self.scenes.label(view)
         parts = self.settings, patches, colours, self.patches.mean_similarity(coded)
-        return Concepts(grey, bgr, coded.image, chroma, sketch, learn, scene, *parts)
+        concepts = Concepts(grey, bgr, coded.image, chroma, sketch, learn, scene, *parts)
+        if on_concepts:
+            on_concepts(concepts)
+        if learn:
+            self.scenes.learn(view, grey if bgr is None else bgr)
+        return concepts
 
     @property
     def settled(self) -> bool:

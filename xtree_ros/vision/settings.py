@@ -76,7 +76,7 @@ class Settings:
     )
     max_concepts: int = _setting(128, "The budget of concepts: a vector's length.", 1, 4096)
     max_colours: int = _setting(32, "The budget of colour concepts; 0 turns colour off.", 0, 64)
-    max_scenes: int = _setting(32, "The budget of scenes; 0 turns them off.", 0, 256)
+    max_scenes: int = _setting(32, "The budget of scenes; 0 turns them off.", 0, 128)
     width: int = _setting(
         80, "Working width in pixels; 0 is the camera's own.", 0, 8192, fixed=True
     )

@@ -2,47 +2,128 @@
 
 from __future__ import annotations
 
-import cv2
+import math
+
 import numpy as np
 
 from xtree_ros.learners.scent.learner import Scent
-from xtree_ros.storage.state import State
+from xtree_ros.storage.state import State, require
+from xtree_ros.vision.layers import scene_coder as coder
+from xtree_ros.vision.layers.colour_layer import ColourLayer
 from xtree_ros.vision.layers.layer import Layer
+from xtree_ros.vision.layers.patch_layer import PatchLayer
 from xtree_ros.vision.layers.pooling import Labels
+from xtree_ros.vision.layers.view_sample import ViewSample, distances
 from xtree_ros.vision.settings import Settings
 
-PICTURE = (64, 48)
-WIDTH = 32
+VIEWS_PER_SCENE, FEWEST_VIEWS = 8, 256  # the size of the sample
+NEWS_PER_EPOCH = 5  # views that are news, for which SCENT runs one epoch
+SURPRISE = 1.7  # a view this many times further from its scene than usual is news
+PACE = 0.6  # the budget grows with this power of the sample's size, so some is left for later
+TEMPERATURE = 0.5
+POLISH = 3  # times that the scenes' centres move to the mean of their nearest views
+LOYALTY = 0.93  # another scene takes over at this share of the distance to the present one
 
 
 class SceneLayer(Layer):
-    """Sorts whole views into at most `max_scenes` scenes."""
+    """Sorts whole views into at most `max_scenes` scenes, which are the leaves of a SCENT tree.
 
-    def __init__(self, settings: Settings) -> None:
-        size = settings.max_scenes
-        super().__init__(settings, size, Scent(settings.seed, max(1, size)))
-        self._pictures: dict[int, np.ndarray] = {}
+    The tree learns from a sample of distinct views, and only when some of them are news. On a known
+    route it therefore stands still.
+    """
 
-    def label(self, patches: Labels, frame: np.ndarray, learn: bool) -> int:
-        """Return a view's scene, or -1."""
+    learner: Scent
+
+    def __init__(self, settings: Settings, patches: PatchLayer, colours: ColourLayer) -> None:
+        super().__init__(settings, settings.max_scenes, Scent(settings.seed, 1))
+        self._below = patches, colours
+        self._revisions = (-1, -1)  # of the layers below, when `_kinds` was made
+        self._kinds = (np.zeros(0), np.zeros(0))
+        self._views = ViewSample(max(FEWEST_VIEWS, VIEWS_PER_SCENE * self.size), coder.WIDTH)
+        self._centres = np.zeros((0, coder.WIDTH), np.float32)  # by id; infinite if it is vacant
+        self._usual = 0.0  # the sample's mean distance from its scenes
+        self._news = 0  # since the last epoch
+        self._scene = -1
+
+    def code(self, patches: Labels, colours: Labels) -> np.ndarray | None:
+        """Return a view as a row, or None if scenes are off or there is no concept yet."""
         if not self.size:
+            return None
+        patch_layer, colour_layer = self._below
+        if self._revisions != (revisions := (patch_layer.revision, colour_layer.revision)):
+            self._revisions = revisions
+            self._kinds = (
+                coder.patch_kinds(patch_layer.prototypes()),
+                coder.colour_kinds(colour_layer.prototypes()),
+            )
+        if not len(self._kinds[0]):
+            return None
+        shapes = coder.describe(patches, self._kinds[0], coder.PATCH_CELLS)
+        hues = coder.describe(colours, self._kinds[1], coder.COLOUR_CELLS)
+        return np.concatenate([shapes, coder.COLOUR_WEIGHT * hues])
+
+    def label(self, view: np.ndarray | None) -> int:
+        """Return a view's scene, or -1. Near a boundary, that is the scene of the view before."""
+        if view is None or not len(self._centres):
             return -1
-        view = np.resize(np.sqrt(patches.vector), (1, WIDTH))
-        if learn:
-            self.learner.partial_fit(view)
-        scene = int(self.learner.predict(view)[0])
-        if learn and scene not in self._pictures:
-            self._pictures[scene] = cv2.resize(frame, PICTURE)
-        return scene
+        apart = distances(self._centres, view)
+        nearest = int(apart.argmin())
+        if self._scene < 0 or apart[nearest] < LOYALTY * apart[self._scene]:
+            self._scene = nearest
+        return self._scene
+
+    def learn(self, view: np.ndarray | None, frame: np.ndarray) -> None:
+        """Offer a view to the sample, and let the tree adapt if enough has been news."""
+        if view is None or not self._views.offer(view, frame):
+            return
+        growing = len(self._views) < self._views.capacity
+        unexplained = distances(self._centres, view).min(initial=np.inf) > SURPRISE * self._usual
+        self._news += int(growing or unexplained)
+        if self._news >= min(NEWS_PER_EPOCH, len(self._views) / NEWS_PER_EPOCH):
+            self._news = 0
+            budget = math.ceil(self.size * (1.2 * len(self._views) / self._views.capacity) ** PACE)
+            self.learner.max_concepts = min(self.size, max(budget, len(self._centres)))
+            self.learner.learn_epoch(self._views.rows, TEMPERATURE)
+            self._place_centres()
 
     def picture(self, scene: int) -> np.ndarray | None:
-        """Return a small picture that is typical of a scene, or None if there is no such scene."""
-        return self._pictures.get(scene)
+        """Return a small BGR picture that is typical of a scene, or None if there is no such."""
+        if not (0 <= scene < len(self._centres) and np.isfinite(self._centres[scene, 0])):
+            return None
+        return self._views.picture(self._centres[scene])
 
     def state(self) -> State:
-        state = State("scenes")
+        values = {"usual": self._usual, "news": self._news, "scene": self._scene}
+        state = State("scenes", values, {"centres": self._centres[self.serials() > 0]})
         state.add("learner", self.learner.state())
+        state.add("views", self._views.state())
         return state
 
     def restore(self, state: State) -> None:
         self._restore_learner(state.part("learner"), max(1, self.size))
+        self._views.restore(state.part("views"))
+        self._set_centres(state.array("centres", np.float32, len(self), coder.WIDTH))
+        self._usual, self._news = float(state.values["usual"]), state.count("news")
+        self._scene = state.values["scene"]
+        known = type(self._scene) is int and -1 <= self._scene < len(self._centres)
+        require(known, "the present scene is unknown")
+        if len(self):
+            require(len(self._views), "the scenes have no views")
+            self.learner.predict(self._views.rows[:1])  # of views?
+
+    def _place_centres(self) -> None:
+        """Start from the leaves. A search down the tree often misses a view's nearest leaf."""
+        rows = self._views.rows
+        centres = self.learner.prototypes()[self.serials() > 0].astype(np.float32)
+        for _ in range(POLISH):
+            nearest = (np.einsum("ij,ij->i", centres, centres) - 2 * rows @ centres.T).argmin(1)
+            members = np.eye(len(centres), dtype=np.float32)[nearest].T
+            sizes = members.sum(axis=1, keepdims=True)
+            np.divide(members @ rows, sizes, out=centres, where=sizes > 0)
+        self._usual = float(np.linalg.norm(rows - centres[nearest], axis=1).mean())
+        self._set_centres(centres)
+
+    def _set_centres(self, centres: np.ndarray) -> None:
+        exists = self.serials() > 0
+        self._centres = np.full((len(exists), coder.WIDTH), np.inf, np.float32)
+        self._centres[exists] = centres

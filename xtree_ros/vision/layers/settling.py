@@ -5,7 +5,7 @@ from __future__ import annotations
 from xtree_ros.storage.state import State, require
 
 RECENT = 50  # about this many frames make up the recent misfit
-WORSE = 0.1  # by which it must pass the misfit at the end of learning
+WORSE = 0.04  # by which it must pass the misfit at the end of learning
 
 
 class Settling:
@@ -35,9 +35,10 @@ class Settling:
         """Count a frame, whose codes lie this far from their concepts, from 0 to 1."""
         self._misfit += (misfit - self._misfit) / min(self._learned + 1, RECENT)
         if not self.settled:
-            self._accepted = self._misfit
             self._learned += 1
-            self._spells += self.settled
+            if self.settled:
+                self._spells += 1
+                self._accepted = max(self._accepted, self._misfit)
 
     def unsettle(self) -> None:
         """Begin another spell."""
