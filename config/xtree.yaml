@@ -1,7 +1,7 @@
 # Every parameter of xtree_node, with its default. docs/node.md says more.
 #
 # To change one, copy this file and take the "# " off its line. A setting that is left out comes
-# from the saved model, or else from the preset. Most cannot change once a model has been saved.
+# from the saved model, or else from the preset. A few cannot change once a model has been saved.
 /**:
   ros__parameters:
     # Learn concepts; false freezes the vocabulary. (true or false)
@@ -10,7 +10,7 @@
     # Add places to the map; follows learn unless it is given. (true or false)
     # remember: true
 
-    # The model file; empty is one under ROS_HOME for this node. (a path)
+    # The model file; empty is one under ROS_HOME for this node. (text)
     # model_path: ""
 
     # Resume and save; false writes no file. (true or false)
@@ -31,13 +31,16 @@
     # What forms the concepts. (xtree, scent)
     # learner: "xtree"
 
+    # With learner scent: the project's variant, or the paper's own rules. (variant, paper)
+    # scent_rules: "variant"
+
     # The budget of concepts: a vector's length. (1 to 4096)
     # max_concepts: 128
 
     # The budget of colour concepts; 0 turns colour off. (0 to 64)
     # max_colours: 32
 
-    # The budget of scenes; 0 turns them off. (0 to 256)
+    # The budget of scenes; 0 turns them off. (0 to 128)
     # max_scenes: 32
 
     # Working width in pixels; 0 is the camera's own. (0 to 8192)

@@ -81,13 +81,15 @@ class ConceptEncoder(Saved):
         """Take a camera's next frame along the whole path.
 
         `learn` lets the vocabulary grow, and `remember` the map of places. `pose` is where the
-        robot stands, if that is known. `on_concepts` gets the concepts before the slower work begins,
-        which is the learning of scenes and the search for the place.
+        robot stands, if that is known. `on_concepts` gets the concepts before the slower work
+        begins, which is the learning of scenes and the search for the place.
         """
         concepts = self.process(frame, learn, on_concepts)
         return Step(concepts, self.places.observe(concepts, stamp_ns, remember, pose))
 
-    def process(self, frame: ArrayLike, learn: bool = True, on_concepts: Listener | None = None) -> Concepts:
+    def process(
+        self, frame: ArrayLike, learn: bool = True, on_concepts: Listener | None = None
+    ) -> Concepts:
         """Encode a grey or BGR frame, after learning from it if it shows something new."""
         pixels = to_bytes(frame)
         grey = to_grey(pixels)

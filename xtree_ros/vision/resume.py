@@ -28,7 +28,7 @@ def resume(path: FilePath | None, given: Mapping[str, Any], otherwise: str) -> C
         "max_scenes": encoder.scenes,
     }
     for name, layer in layers.items():
-        used = len(layer.serials())
+        used = layer.learner.n_ids
         if name in changes and SPECS[name].check(name, changes[name]) < used:
             clashes.append(f"{name}={saved[name]} and uses {used}, so not {changes[name]}")
     if clashes:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from xtree_ros.learners.scent.learner import RULES
 from xtree_ros.learners.xtree.tree import RANGES
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -73,6 +74,12 @@ class Settings:
     )
     learner: str = _setting(
         "xtree", "What forms the concepts.", choices=("xtree", "scent"), fixed=True
+    )
+    scent_rules: str = _setting(
+        "variant",
+        "With learner scent: the project's variant, or the paper's own rules.",
+        choices=tuple(RULES),
+        fixed=True,
     )
     max_concepts: int = _setting(128, "The budget of concepts: a vector's length.", 1, 4096)
     max_colours: int = _setting(32, "The budget of colour concepts; 0 turns colour off.", 0, 64)

@@ -18,7 +18,7 @@ from xtree_ros.vision.settings import Settings
 
 USAGE_FRAMES = 1000  # about this many learned frames make up `usage`
 SPENT = 0.8  # the share of the unused budget that one spell of learning may spend
-SAMPLE = 64  # codes of a frame by which the concepts' fit is judged
+JUDGE_EVERY, SAMPLE = 5, 127  # frames, and the codes of one by which the concepts' fit is judged
 WITNESSES = 2048  # recent codes on which a change of meaning is looked for
 RENEWAL = 1_000_000  # added to a serial each time that its concept's meaning changes
 
@@ -33,6 +33,8 @@ class CodeLayer(Layer):
         usage: The long-run mean of the layer's vector.
         frames_learned: How many frames have been passed to it for learning.
     """
+
+    _learn_every = 1  # frames
 
     def __init__(self, settings: Settings, size: int, learner: Learner, per_frame: int) -> None:
         super().__init__(settings, size, learner)
@@ -73,7 +75,7 @@ class CodeLayer(Layer):
         self._settling.restore(state.part("settling"))
         saved = state.part("learner")
         self._restore_learner(saved, saved.values["max_concepts"])
-        used, budget = len(self.serials()), saved.count("max_concepts")
+        used, budget = self.learner.n_ids, saved.count("max_concepts")
         require(used <= self.size, "a layer has more concepts than its budget")
         if self.size > len(usage):
             self._settling.unsettle()
@@ -100,16 +102,18 @@ class CodeLayer(Layer):
         return labels
 
     def _learn(self, codes: np.ndarray) -> None:
-        if not self.settled:
+        if not self.settled and not self.frames_learned % self._learn_every:
             self._teach(codes)
         if not self.settings.settle_frames:
             return
-        sample = codes.take(self._next_sample(len(codes), SAMPLE))
-        self._witnesses = np.concatenate([self._witnesses, sample[:8]])[-WITNESSES:]
-        self._settling.count(self._vocabulary.misfit(sample))
+        if not self.frames_learned % JUDGE_EVERY:
+            sample = codes.take(self._next_sample(len(codes), SAMPLE))
+            self._witnesses = np.concatenate([self._witnesses, sample[:32]])[-WITNESSES:]
+            self._settling.judge(self._vocabulary.misfit(sample))
+        self._settling.count_frame()
         if self._settling.fits_badly and len(self) < self.size:
             self._settling.unsettle()
-            self._allow_more(self.learner.state(), len(self.serials()))
+            self._allow_more(self.learner.state(), self.learner.n_ids)
 
     def _teach(self, codes: np.ndarray) -> None:
         order = self._next_sample(len(codes), self._per_frame)

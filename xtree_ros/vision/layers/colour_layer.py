@@ -20,7 +20,7 @@ BINS = 8  # along each axis; a code is one pair of bins
 GREY = 4  # the bin in the middle of which grey lies
 STEP = 0.15  # of log-chroma from one bin to the next
 POINTS = np.stack(np.divmod(np.arange(BINS**2), BINS), axis=1) + 0.5  # code -> the learner's row
-PER_FRAME = 200  # pixels learned
+PER_FRAME = 500  # pixels learned at a time
 
 
 def log_chroma(bgr: np.ndarray) -> np.ndarray | None:
@@ -30,15 +30,18 @@ def log_chroma(bgr: np.ndarray) -> np.ndarray | None:
     own mean takes them off.
     """
     small = patches.halved(patches.halved(cv2.resize(bgr, (4 * COLUMNS, 4 * ROWS))))
-    if not cv2.norm(small[..., 1:], small[..., :2], cv2.NORM_INF):
+    means = cv2.mean(small)[:3]
+    if min(means) == max(means) and (small == small[..., :1]).all():
         return None
-    gains = 1 / np.maximum(cv2.mean(small)[:3], 1)
-    balanced = cv2.transform(small.astype(np.float32), np.c_[np.diag(gains), [SHADOW] * 3])
-    return cv2.transform(np.log(balanced), OPPONENTS)
+    balanced = cv2.transform(small.astype(np.float32), np.diag(1 / np.maximum(means, 1)))
+    return cv2.transform(np.log(balanced + np.float32(SHADOW)), OPPONENTS)
 
 
 class ColourLayer(CodeLayer):
     """Learns and labels the colours that `concepts.colour` counts."""
+
+    learner: XTree
+    _learn_every = 3  # colours change slowly, and each batch has a cost of its own
 
     def __init__(self, settings: Settings) -> None:
         tree = XTree([0, 0], [BINS, BINS], 2000, 20, 1, min_size=2, seed=settings.seed)
@@ -56,7 +59,7 @@ class ColourLayer(CodeLayer):
         return (self.learner.prototypes() - (GREY + 0.5)) * STEP
 
     def _new_vocabulary(self) -> Vocabulary:
-        return ColourVocabulary(self.learner, len(POINTS))
+        return ColourVocabulary(self.learner)
 
 
 class ColourVocabulary(Vocabulary):
@@ -64,17 +67,20 @@ class ColourVocabulary(Vocabulary):
 
     learner: XTree
 
+    def __init__(self, learner: XTree) -> None:
+        super().__init__(learner, len(POINTS))
+        self._forget()
+
     def misfit(self, codes: np.ndarray) -> float:
-        return float(self._distances(codes).min(axis=1, initial=BINS).mean() / BINS)
+        self._catch_up()
+        return float(self._distances.take(codes).sum()) / (BINS * len(codes))
 
     def _rows(self, codes: np.ndarray) -> np.ndarray:
         return POINTS.take(codes, axis=0)
 
-    def _nearest(self, codes: np.ndarray) -> np.ndarray:
-        if not self.learner.n_concepts:
-            return np.full(len(codes), -1)
-        return self._distances(codes).argmin(axis=1)
-
-    def _distances(self, codes: np.ndarray) -> np.ndarray:
-        rows = self._rows(codes)[:, None]
-        return np.linalg.norm(rows - rows.clip(*self.learner.concept_bounds()), axis=2)
+    def _forget(self) -> None:
+        """Fill the whole table afresh, as it is small."""
+        rows = POINTS[:, None]
+        apart = np.linalg.norm(rows - rows.clip(*self.learner.concept_bounds()), axis=2)
+        self._labels[:] = apart.argmin(axis=1) if self.learner.n_concepts else -1
+        self._distances = apart.min(axis=1, initial=BINS)

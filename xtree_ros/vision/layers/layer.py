@@ -26,7 +26,7 @@ class Layer(ABC):
 
     def __len__(self) -> int:
         """Count the concepts that exist."""
-        return int(np.count_nonzero(self.learner.serials()))
+        return self.learner.n_concepts
 
     @property
     def revision(self) -> int:

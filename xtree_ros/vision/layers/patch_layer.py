@@ -87,6 +87,6 @@ class PatchLayer(CodeLayer):
 
 def _new_learner(s: Settings) -> Learner:
     if s.learner == "scent":
-        return Scent(seed=s.seed)
+        return Scent(seed=s.seed, rules=s.scent_rules)
     own = s.lifetime, s.max_members, s.split_candidates, s.min_size
     return XTree(np.zeros(9), np.ones(9), *own, seed=s.seed)

@@ -19,7 +19,7 @@ NOISE_SHARE = 0.15  # the same, as a share of the whole image's contrast
 TIE_SHARE = 0.04
 LEAST_CONTRAST = 8  # grey values; what a flatter image shows is mostly noise
 FINE = 4  # steps to a grey value in a 16-bit image
-BAND = 36_000  # patches coded at a time
+BAND = 18_000  # patches coded at a time; more would each time be fresh memory, slow to touch
 
 THIRDS = LEVELS[(np.arange(64)[:, None] >> [0, 2, 4]) & 3]  # six bits -> a row of three pixels
 
@@ -101,13 +101,13 @@ def decode(codes: np.ndarray) -> np.ndarray:
 
 
 class Decoded:
-    """Codes that read as rows, in some order. Only the rows that are read are decoded."""
+    """Codes that read as rows. Only the rows that are read are decoded."""
 
-    def __init__(self, codes: np.ndarray, order: np.ndarray) -> None:
-        self._codes, self._order = codes, order
+    def __init__(self, codes: np.ndarray) -> None:
+        self._codes = codes
 
     def __getitem__(self, positions: Any) -> np.ndarray:
-        return decode(self._codes.take(self._order[positions]))
+        return decode(self._codes[positions])
 
 
 def halved(image: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from xtree_ros.storage.state import State, require
 
-RECENT = 50  # about this many frames make up the recent misfit
+RECENT = 10  # about this many judged frames make up the recent misfit
 WORSE = 0.04  # by which it must pass the misfit at the end of learning
 
 
@@ -31,9 +31,11 @@ class Settling:
         """Whether recent frames fit much worse than those from which the concepts were learned."""
         return self.settled and self._misfit > self._accepted + WORSE
 
-    def count(self, misfit: float) -> None:
-        """Count a frame, whose codes lie this far from their concepts, from 0 to 1."""
-        self._misfit += (misfit - self._misfit) / min(self._learned + 1, RECENT)
+    def judge(self, misfit: float) -> None:
+        """Take in how far a frame's codes lie from their concepts, from 0 to 1."""
+        self._misfit += (misfit - self._misfit) / RECENT
+
+    def count_frame(self) -> None:
         if not self.settled:
             self._learned += 1
             if self.settled:
@@ -42,7 +44,7 @@ class Settling:
 
     def unsettle(self) -> None:
         """Begin another spell."""
-        self._learned = 0
+        self._learned, self._misfit = 0, self._accepted
 
     def state(self) -> State:
         counts = {"learned": self._learned, "spells": self._spells}

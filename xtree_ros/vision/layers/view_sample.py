@@ -51,7 +51,11 @@ class ViewSample:
         return cv2.resize(self._pictures[index], (PICTURE[0], self._heights.item(index)))
 
     def state(self) -> State:
-        arrays = {"rows": self._rows, "pictures": self._pictures, "heights": self._heights}
+        arrays: dict[str, np.ndarray] = {
+            "rows": self._rows,
+            "pictures": self._pictures,
+            "heights": self._heights,
+        }
         return State("views", {}, {k: array[: self._count].copy() for k, array in arrays.items()})
 
     def restore(self, state: State) -> None:

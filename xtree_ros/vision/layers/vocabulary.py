@@ -14,7 +14,6 @@ from functools import partial
 import numpy as np
 
 from xtree_ros.learners.base import Learner
-from xtree_ros.learners.xtree import boxes
 from xtree_ros.learners.xtree.tree import XTree
 from xtree_ros.vision.layers import patches
 
@@ -88,26 +87,23 @@ class PatchVocabulary(Vocabulary):
 class XTreeVocabulary(PatchVocabulary):
     """The same answers, sooner, from three things that hold for an X-tree.
 
-    A code's leaf is always at or below its last known one. A box that tightens can lose patches
-    but never win any. And similarity is a sum over the rows of a patch.
+    A leaf's box is one block of a table with an axis for each pixel. A box that tightens can lose
+    patches but never win any. And similarity is a sum over the rows of a patch.
     """
 
     learner: XTree
 
     def __init__(self, learner: XTree) -> None:
         super().__init__(learner)
-        self._nodes = np.zeros(patches.N_CODES, np.int32)
+        self._leaves = np.full(patches.N_CODES, 0, np.uint16)
+        self._blocks: list[tuple[slice, ...]] = [(slice(0, 4),) * 9]  # of the table, by node
         self._matches = self._row_matches()
 
     def learn(self, codes: np.ndarray, order: np.ndarray) -> None:
-        partition = self.learner.partition
-        leaves = self._nodes.take(codes)
-        (moved,) = partition.is_split(leaves).nonzero()
-        if len(moved):
-            stale = _distinct(codes.take(moved))
-            self._nodes[stale] = partition.leaves(patches.decode(stale), self._nodes.take(stale))
-            leaves[moved] = self._nodes.take(codes.take(moved))
-        self.learner.learn_placed(patches.Decoded(codes, order), leaves.take(order))
+        if len(self._blocks) < self.learner.n_nodes:
+            self._follow_splits()
+        chosen = codes.take(order)
+        self.learner.learn_placed(patches.Decoded(chosen), self._leaves.take(chosen))
 
     def mean_similarity(self, codes: np.ndarray) -> Callable[[], np.ndarray]:
         self._catch_up()
@@ -139,12 +135,31 @@ class XTreeVocabulary(PatchVocabulary):
         for concept in np.flatnonzero((before != self._matches).any(axis=(0, 1))).tolist():
             np.putmask(self._labels, self._labels == concept, UNKNOWN)
 
+    def _follow_splits(self) -> None:
+        """Write the leaves that are new since the last time into the table."""
+        blocks, known = self._blocks, len(self._blocks)
+        nodes, pixels, cuts = (part[known // 2 :] for part in self.learner.partition.splits())
+        grades = patches.LEVELS.searchsorted(cuts)
+        for node, axis, grade in zip(
+            nodes.tolist(), (8 - pixels).tolist(), grades.tolist(), strict=True
+        ):
+            before, side, after = blocks[node][:axis], blocks[node][axis], blocks[node][axis + 1 :]
+            blocks.append((*before, slice(side.start, grade), *after))
+            blocks.append((*before, slice(grade, side.stop), *after))
+        if len(blocks) > np.iinfo(self._leaves.dtype).max:
+            self._leaves = self._leaves.astype(np.int64)
+        table = self._leaves.reshape((4,) * 9)
+        for leaf in set(range(known, len(blocks))).difference(nodes.tolist()):
+            table[blocks[leaf]] = leaf
+
     def _row_matches(self) -> np.ndarray:
         """Count the pixels inside each box: a patch's three rows by their six bits by concepts."""
-        low, high = (np.split(corner, 3, axis=1) for corner in self.learner.concept_bounds())
-        return np.array(
-            [boxes.matches(patches.THIRDS, *box) for box in zip(low, high, strict=True)]
-        )
+        low, high = (corner.T[:, None] for corner in self.learner.concept_bounds())
+        grades = patches.LEVELS[:, None]
+        inside = ((low <= grades) & (grades < high)).astype(np.uint8)  # pixels, grades, concepts
+        left, middle, right = inside[0::3], inside[1::3], inside[2::3]
+        counts = right[:, :, None, None] + middle[:, None, :, None] + left[:, None, None, :]
+        return np.ascontiguousarray(counts.reshape(3, 64, inside.shape[2]))
 
 
 def _distinct(codes: np.ndarray) -> np.ndarray:
@@ -163,7 +178,7 @@ def _mean_matches(matches: np.ndarray, codes: np.ndarray) -> np.ndarray:
 
 def _mean_similarity(learner: Learner, codes: np.ndarray) -> np.ndarray:
     distinct, counts = np.unique(codes, return_counts=True)
-    total = np.zeros(len(learner.serials()))
+    total = np.zeros(learner.n_ids)
     for start in range(0, len(distinct), CHUNK):
         part = slice(start, start + CHUNK)
         total += counts[part] @ learner.transform(patches.decode(distinct[part]))
