@@ -17,6 +17,9 @@ EVERY_TILE: dict[str, Any] = {
     "levels": 1,
     "learn_patches": 0,
     "min_change": 0.0,
+    "settle_frames": 0,
+    "max_colours": 0,
+    "max_scenes": 0,
 }
 
 

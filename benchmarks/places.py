@@ -15,11 +15,11 @@ from numpy.typing import ArrayLike
 from skimage.feature import hog
 from sklearn.cluster import MiniBatchKMeans
 from sklearn.metrics import roc_auc_score
+from xtree_ros.vision.places.sequence import sequence_scores
 
 from benchmarks.common import data_parser, heading, read_frames, row
 from xtree_ros import ConceptEncoder
 from xtree_ros.vision.layers.vocabulary import PatchVocabulary
-from xtree_ros.vision.places.sequence import sequence_scores
 from xtree_ros.vision.routes import follow_route
 
 SEEDS = (0, 1, 2)

@@ -92,13 +92,13 @@
     # history: 10
 
     # The place memory's budget; 0 turns it off. (0 to 50000)
-    # max_keyframes: 6000
+    # max_keyframes: 5000
 
     # A place answer is never a frame younger than this. (0.0 to 3600.0)
     # recent_seconds: 5.0
 
     # The probability from which a match is a revisit. (0.0 to 1.0)
-    # min_score: 0.93
+    # min_score: 0.9
 
     # The TF frame in which the markers stand.
     # marker_frame: "odom"

@@ -76,7 +76,6 @@ def memory(frames: Frames, photos: Frames) -> None:
             encoder.places.remember(encoder.process(crop, learn=i < 5))
         encoder.places.begin_route()
         stale = live(encoder, frames)
-        encoder.places.refresh()
         queries = milliseconds(encoder.places.match, [encoder.process(f, False) for f in frames])
         with TemporaryDirectory() as folder:
             paths = [Path(folder, "model.npz")] * 5

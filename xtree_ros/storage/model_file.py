@@ -43,7 +43,9 @@ def write(path: FilePath, state: State) -> None:
             with zipfile.ZipFile(file, "w") as archive:
                 for name, array in arrays.items():
                     with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                        np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
+                        np.lib.format.write_array(
+                            member, np.asarray(array), (1, 0), allow_pickle=False
+                        )
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)

@@ -9,13 +9,23 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 
+class Joined:
+    """Pieces that become one array of bytes only when it is written, so a snapshot is quick."""
+
+    def __init__(self, pieces: list[bytes]) -> None:
+        self._pieces = pieces
+
+    def __array__(self, dtype: object = None, copy: bool | None = None) -> np.ndarray:
+        return np.frombuffer(b"".join(self._pieces), np.uint8)
+
+
 @dataclass
 class State:
     """A snapshot of a model: JSON values and arrays that the model will not change again."""
 
     kind: str
     values: dict[str, Any] = field(default_factory=dict)
-    arrays: dict[str, np.ndarray] = field(default_factory=dict)
+    arrays: dict[str, Any] = field(default_factory=dict)
 
     def add(self, name: str, part: State) -> None:
         """Store another object's state inside this one."""
@@ -30,7 +40,7 @@ class State:
 
     def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> np.ndarray:
         """Return an array after checking its type, its shape (None is any length) and for NaN."""
-        array = self.arrays[name]
+        array = np.asarray(self.arrays[name])
         require(
             array.dtype == dtype
             and array.ndim == len(shape)

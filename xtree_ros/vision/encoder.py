@@ -64,9 +64,7 @@ class ConceptEncoder(Saved):
         self.patches = PatchLayer(self.settings)
         self.colours = ColourLayer(self.settings)
         self.scenes = SceneLayer(self.settings, self.patches, self.colours)
-        self.places = PlaceMemory(
-            self.settings, lambda image: self.process(image, learn=False), self._revision
-        )
+        self.places = PlaceMemory(self.settings)
         self._last_learned = BLANK
 
     def step(
@@ -172,6 +170,3 @@ class ConceptEncoder(Saved):
 
     def _parts(self) -> dict[str, Layer | PlaceMemory]:
         return {name: getattr(self, name) for name in ("patches", "colours", "scenes", "places")}
-
-    def _revision(self) -> int:
-        return self.patches.revision

@@ -32,6 +32,5 @@ def follow_route(
         if number == encoder.settings.max_keyframes:
             raise ValueError(f"the reference has more than max_keyframes ({number}) frames")
         encoder.places.remember(encoder.process(frame))
-    encoder.places.refresh()
     for frame in query:
         yield encoder.places.match(encoder.process(frame, learn=False))

@@ -118,11 +118,11 @@ class Settings:
     )
     seed: int = _setting(0, "Seeds the order of patches and the learner.", 0, 2**31 - 1)
     history: int = _setting(10, "Views that one place answer uses, its own included.", 1, 100)
-    max_keyframes: int = _setting(6000, "The place memory's budget; 0 turns it off.", 0, 50_000)
+    max_keyframes: int = _setting(5000, "The place memory's budget; 0 turns it off.", 0, 50_000)
     recent_seconds: float = _setting(
         5.0, "A place answer is never a frame younger than this.", 0.0, 3600.0
     )
-    min_score: float = _setting(0.93, "The probability from which a match is a revisit.", 0.0, 1.0)
+    min_score: float = _setting(0.9, "The probability from which a match is a revisit.", 0.0, 1.0)
 
     def __post_init__(self) -> None:
         for name, spec in SPECS.items():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from xtree_ros.storage.migrations import layers, learners
+from xtree_ros.storage.migrations import layers, learners, places
 from xtree_ros.storage.state import State, require
 
 VERSION = 2
@@ -12,6 +12,7 @@ VERSION = 2
 STEPS: dict[int, tuple[Callable[[State], None], ...]] = {
     1: (
         learners.name_scents_rules,
+        places.keyframes_gain_ids_poses_and_names,
         layers.patches_become_a_layer,  # last, since it moves the learner
     ),
 }

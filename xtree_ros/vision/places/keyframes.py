@@ -1,160 +1,163 @@
-"""The bounded store of remembered frames, kept in step with a vocabulary that changes."""
+"""The map: remembered views in the order of the route, and what goes when it is full."""
 
 from __future__ import annotations
 
-from collections import OrderedDict
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from io import BytesIO
+from typing import Any
 
+import cv2
 import numpy as np
+from PIL import Image
 
-from xtree_ros.storage.state import State, require
-from xtree_ros.vision.places.appearance import SIGNATURE_BYTES, Appearance, resemblance
+from xtree_ros.vision.places import alignment
+from xtree_ros.vision.places.descriptor import CHANNELS, COLUMNS, ROWS, SIGNATURE_SIZE, signatures
 from xtree_ros.vision.places.poses import Pose
 
-MAX_PIXELS = 160 * 160  # of a keyframe's image
-CACHED = 48  # appearances kept at hand; the others are encoded again when they are wanted
-CACHE_FRAMES = 30  # stale ones are dropped no more often than once in this many frames
-LAG = 0.1  # an encoding is stale once it has missed this share of the vocabulary's changes
-SHORTLIST = 12  # keyframes that are compared with a view in detail
-DETAIL_WEIGHT = 2
-STALE = -1  # a revision that no learner has
-
-ROW, CLOCK, USED, REVISION = range(4)
+MAX_SIDE = 4096  # of a keyframe's picture
+TYPICAL_WEIGHT = 0.5  # the share of the map's mean descriptor that is taken off a view
+FEW = 10  # with this many keyframes, their mean is half trusted
 
 
 @dataclass(frozen=True, eq=False)
 class Keyframe:
-    """A remembered frame."""
+    """A remembered frame.
 
-    frame: int  # its number among the frames that the memory has been shown
+    Attributes:
+        id: A number that no other keyframe of this model has had or will have.
+        frame: Its number among the frames that the memory has been shown.
+        stamp_ns: Its stamp.
+        pose: Where the robot stood, if that was known.
+        name: The name of the place, or "".
+    """
+
+    id: int
+    frame: int
     stamp_ns: int
-    image: np.ndarray  # a small grey copy
-    pose: Pose | None = None
-    name: str = ""
+    pose: Pose | None
+    name: str
+    picture_file: bytes = field(repr=False)
+    descriptor: bytes = field(repr=False)
 
     @property
-    def id(self) -> int:
-        return self.frame
+    def picture(self) -> np.ndarray:
+        """A small copy of the frame: BGR from a colour camera, and otherwise grey."""
+        return _decoded(self.picture_file)
+
+    @property
+    def image(self) -> np.ndarray:
+        """A small grey copy of the frame."""
+        picture = self.picture
+        return picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
 
 
-class Keyframes:
-    """Keyframes in the order in which they were made. Each has a signature, for a quick search."""
+class Keyframes(Sequence[Keyframe]):
+    """At most `capacity` keyframes, oldest first, each with a signature for a quick search.
 
-    def __init__(self, capacity: int, describe: Callable[[np.ndarray], Appearance]) -> None:
+    Attributes:
+        revision: Grows with every change.
+    """
+
+    def __init__(self, capacity: int) -> None:
         self.capacity = capacity
-        self._describe = describe
+        self.revision = 0
         self._frames: list[Keyframe] = []
-        # Per keyframe: its row of signatures, when it was made, when it was last of use, and the
-        # vocabulary's revision at its last encoding.
-        self._table = np.empty((4, capacity), np.int64)
-        self._signatures = np.empty((capacity, SIGNATURE_BYTES), np.uint8)
-        self._cache: OrderedDict[Keyframe, Appearance] = OrderedDict()
-        self._cache_revision = self._cache_age = 0
+        self._ids = np.empty(capacity + 1, np.int64)
+        self._gaps = np.empty(capacity + 1, np.float32)
+        self._signatures = np.empty((capacity + 1, SIGNATURE_SIZE), np.float32)
+        self._cell_sum = np.zeros((ROWS, COLUMNS, CHANNELS))
 
     def __len__(self) -> int:
         return len(self._frames)
 
-    def __getitem__(self, index: int) -> Keyframe:
+    def __getitem__(self, index: Any) -> Any:
         return self._frames[index]
 
-    def add(self, keyframe: Keyframe, look: Appearance, clock: int, revision: int) -> int | None:
-        """Append a keyframe. When full, drop the one longest out of use and return its index."""
-        row, dropped = len(self), None
-        if row == self.capacity:
-            dropped = int(self._table[USED].argmin())
-            row = self._table[ROW, dropped]
-            self._table[:, dropped:-1] = self._table[:, dropped + 1 :]
-            self._cache.pop(self._frames.pop(dropped), None)
-        self._table[:, len(self)] = row, clock, clock, revision
-        self._signatures[row] = look.signature
+    @property
+    def ids(self) -> np.ndarray:
+        """The keyframes' ids, which ascend."""
+        return self._ids[: len(self)]
+
+    @property
+    def gaps(self) -> np.ndarray:
+        """How much the view changes from the keyframe before to each one."""
+        return self._gaps[: len(self)]
+
+    def index_of(self, ids: Any) -> Any:
+        """Return where keyframes stand. One that has gone gives the index of the next."""
+        return self.ids.searchsorted(ids)
+
+    def gap_to(self, cells: np.ndarray) -> float:
+        """Return how much a view differs from the newest keyframe, from 0 to about 1."""
+        if not self._frames:
+            return 1.0
+        return 1 - float(alignment.Alignment(cells, [self._frames[-1].descriptor]).similarity[0])
+
+    def add(self, keyframe: Keyframe, gap: float) -> None:
+        """Append a keyframe. If the map is then over its budget, thin it."""
+        cells, at = alignment.to_cells(keyframe.descriptor), len(self)
+        self._ids[at], self._gaps[at] = keyframe.id, gap
+        self._signatures[at] = signatures(cells)[0]
+        self._cell_sum += cells
         self._frames.append(keyframe)
-        return dropped
+        self.revision += 1
+        if len(self) > self.capacity:
+            self._remove(self._most_redundant())
 
-    def made_by(self, clock: int) -> int:
-        """Count the keyframes made up to a time."""
-        return int(self._table[CLOCK, : len(self)].searchsorted(clock, "right"))
+    def remove_from(self, first_id: int) -> None:
+        """Take back the newest keyframes, from one id on."""
+        while self._frames and self._frames[-1].id >= first_id:
+            self._cell_sum -= alignment.to_cells(self._frames.pop().descriptor)
+            self.revision += 1
 
-    def use(self, index: int, clock: int) -> None:
-        """Note that a keyframe and its neighbours were recognised, which keeps them for longer."""
-        self._table[USED, max(0, index - 2) : min(index + 3, len(self))] = clock
-
-    def resemblance(self, look: Appearance) -> np.ndarray:
-        """Compare a view's signature with every keyframe's."""
-        by_row = resemblance(look.signature, self._signatures[: len(self)])
-        return by_row.take(self._table[ROW, : len(self)])
-
-    def sharpen(self, row: np.ndarray, look: Appearance) -> None:
-        """Raise the highest resemblances in a row by how well those keyframes agree in detail."""
-        if len(row):
-            shortlist = row.argpartition(-min(SHORTLIST, len(row)))[-SHORTLIST:]
-            detail = np.array([look.agreement(self.appearance(i)) for i in shortlist.tolist()])
-            row[shortlist] += DETAIL_WEIGHT * (detail - detail.min())
-
-    def appearance(self, index: int) -> Appearance:
-        """Return a keyframe's detail."""
+    def update(self, index: int, **changes: Any) -> None:
+        """Give a keyframe another `pose` or `name`."""
         keyframe = self._frames[index]
-        if keyframe not in self._cache:
-            self._cache[keyframe] = self._describe(keyframe.image)
-            if len(self._cache) > CACHED:
-                self._cache.popitem(last=False)
-        self._cache.move_to_end(keyframe)
-        return self._cache[keyframe]
+        if any(getattr(keyframe, name) != value for name, value in changes.items()):
+            self._frames[index] = replace(keyframe, **changes)
+            self.revision += 1
 
-    def keep_up(self, revision: int) -> None:
-        """Do one frame's small share of the work of following the vocabulary."""
-        fresh = revision * (1 - LAG)
-        revisions = self._table[REVISION, : len(self)]
-        if self._frames and revisions[stalest := revisions.argmin()] < fresh:
-            self._encode_again(int(stalest), revision)
-        self._cache_age += 1
-        if self._cache_revision < fresh and self._cache_age >= CACHE_FRAMES:
-            self._clear_cache(revision)
+    def distinctive(self, cells: np.ndarray) -> np.ndarray:
+        """Play down what all the keyframes share, such as a lens's rim or the robot's body."""
+        return cells - (self._cell_sum * (TYPICAL_WEIGHT / (len(self) + FEW))).astype(np.float32)
 
-    def refresh(self, revision: int) -> None:
-        """Bring everything up to date."""
-        self._clear_cache(revision)
-        for index in np.flatnonzero(self._table[REVISION, : len(self)] < revision).tolist():
-            self._encode_again(index, revision)
+    def resemblance(self, cells: np.ndarray) -> np.ndarray:
+        """Compare a view with every keyframe, roughly. Higher is more alike."""
+        known = self._signatures[: len(self)]
+        return np.maximum.reduce([known @ turned for turned in signatures(cells)])
 
-    def state(self, revision: int) -> State:
-        rows, _, used, revisions = self._table[:, : len(self)]
-        entries = [(k.frame, k.stamp_ns, *k.image.shape) for k in self._frames]
-        pixels = b"".join([keyframe.image.data for keyframe in self._frames])
-        arrays = {
-            "entries": np.array(entries, np.int64).reshape(-1, 4),
-            "pixels": np.frombuffer(pixels, np.uint8),
-            "signatures": self._signatures.take(rows, axis=0),
-            "used": used.argsort(kind="stable").argsort().astype(np.int64),
-            "stale": revisions < revision * (1 - LAG),
-        }
-        return State("keyframes", {}, arrays)
+    def _most_redundant(self) -> int:
+        """Find the keyframe whose going leaves the smallest gap. A name's only one stays."""
+        if len(self) < 3:
+            return 0
+        left = self.gaps[1:-1] + self.gaps[2:]
+        while np.isfinite(left.min()):
+            at = int(left.argmin())
+            before, own, after = (keyframe.name for keyframe in self._frames[at : at + 3])
+            if own in ("", before, after):
+                return at + 1
+            left[at] = np.inf
+        return 0
 
-    def restore(self, state: State, clock: int, revision: int) -> None:
-        """Fill an empty store with keyframes that count as made before a time."""
-        entries = state.array("entries", np.int64, None, 4)
-        count, shapes = len(entries), entries[:, 2:]
-        pixels = state.array("pixels", np.uint8, None)
-        used = state.array("used", np.int64, count)
-        require(count <= self.capacity, "it has too many keyframes")
-        require(((used >= 0) & (used < count)).all(), "the keyframes' ages are wrong")
-        require(((shapes >= 3) & (shapes <= MAX_PIXELS)).all(), "a keyframe has a wrong size")
-        sizes = shapes.prod(axis=1)
-        require((sizes <= MAX_PIXELS).all() and sizes.sum() == len(pixels), "keyframes are cut off")
-        for (frame, stamp_ns, *shape), image in zip(
-            entries.tolist(), np.split(pixels, sizes.cumsum()), strict=False
-        ):
-            self._frames.append(Keyframe(frame, stamp_ns, image.reshape(shape).copy()))
-        self._signatures[:count] = state.array("signatures", np.uint8, count, SIGNATURE_BYTES)
-        table = self._table[:, :count]
-        table[ROW], table[CLOCK], table[USED] = np.arange(count), clock, clock - count + used
-        table[REVISION] = np.where(state.array("stale", bool, count), STALE, revision)
+    def _remove(self, index: int) -> None:
+        self._gaps[index + 1] += self._gaps[index]
+        for table in (self._ids, self._gaps, self._signatures):
+            # As flat bytes, which NumPy moves in place. It would copy a table's rows twice.
+            flat, width = table[: len(self)].reshape(-1), table[0].size
+            flat[index * width : -width] = flat[(index + 1) * width :]
+        self._cell_sum -= alignment.to_cells(self._frames.pop(index).descriptor)
 
-    def _encode_again(self, index: int, revision: int) -> None:
-        look = self._describe(self._frames[index].image)
-        self._signatures[self._table[ROW, index]] = look.signature
-        self._table[REVISION, index] = revision
 
-    def _clear_cache(self, revision: int) -> None:
-        self._cache.clear()
-        self._cache_revision, self._cache_age = revision, 0
+@lru_cache(maxsize=8)
+def _decoded(file: bytes) -> np.ndarray:
+    picture = None
+    with suppress(OSError, ValueError, Image.DecompressionBombError):
+        if max(Image.open(BytesIO(file), formats=("JPEG", "PPM")).size) <= MAX_SIDE:
+            picture = cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_ANYCOLOR)
+    if picture is None:  # a model that was tampered with; the descriptor still finds the place
+        picture = np.zeros((3, 3), np.uint8)
+    picture.flags.writeable = False
+    return picture

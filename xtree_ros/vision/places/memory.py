@@ -2,259 +2,251 @@
 
 from __future__ import annotations
 
-import math
-from collections import deque
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from xtree_ros.storage.state import State
-from xtree_ros.vision.layers import patches
+from xtree_ros.storage.state import State, require
 from xtree_ros.vision.layers.concepts import Concepts
-from xtree_ros.vision.layers.sketch import BLANK, Sketch
-from xtree_ros.vision.places import keyframes
-from xtree_ros.vision.places.appearance import Appearance, resemblance
+from xtree_ros.vision.layers.sketch import BLANK
+from xtree_ros.vision.places.answers import Answers
+from xtree_ros.vision.places.clock import Clock
+from xtree_ros.vision.places.evidence import Experience, Margins, likelihood_ratios
+from xtree_ros.vision.places.filter import Belief
 from xtree_ros.vision.places.keyframes import Keyframe, Keyframes
+from xtree_ros.vision.places.place import Place
 from xtree_ros.vision.places.poses import Pose
-from xtree_ros.vision.places.sequence import confidence, sequence_scores
+from xtree_ros.vision.places.recent import RecentKeyframes
+from xtree_ros.vision.places.saving import map_state, restore_map
+from xtree_ros.vision.places.search import SHORTLIST, Search
+from xtree_ros.vision.places.standstill import PATIENCE_SECONDS, Standstill
+from xtree_ros.vision.places.view import NOISE, View
 from xtree_ros.vision.settings import Settings
 
-STEP = 0.45  # a step is a change of view by this share of its contrast,
-LONG_STEP = 20.0  # or by this many grey levels
-ANSWER_NS = 200_000_000  # between steps, an answer stands for this long
-SETTLED_NS = 3_000_000_000  # a smaller change is a step too, once it has lasted this long
-REVISIT = 0.93  # the score from which a match counts as a revisit
-TWIN = 0.7  # a keyframe that resembles a view this much is the match, whatever came before
-INTRUSION = (0.2, 0.45), (0.0, 0.8)  # from a local change in a known place to its novelty
-LASTING = 3  # answers in a row that must show such a change
-KNOWN = 0.5  # a step is remembered unless it is a revisit that is less novel than this
+UNSURE = 0.1
+ANSWER_SECONDS = 0.199  # an answer stands for this long,
+SUDDEN = 0.35, 15.0  # unless the view changes by this share of its contrast, or these grey values
 
 
-@dataclass(frozen=True, eq=False)
-class Place:
-    """What the memory says of one frame. Score and novelty are NaN while it cannot say."""
+class Track(NamedTuple):
+    """The robot's last step."""
 
-    frame: int  # this frame's number
-    stamp_ns: int
-    match: Keyframe | None = None  # the likeliest keyframe, however unlikely
-    score: float = math.nan  # how sure the match is, from 0 to 1
-    novelty: float = math.nan  # 0 is familiar, 1 is new
-    remembered: bool = False  # whether this frame became a keyframe
-    change: float = math.nan
-    offset: float = math.nan
+    view: View | None = None
     pose: Pose | None = None
-    _looks: tuple[Appearance, Appearance] | None = field(default=None, repr=False)
-
-    @property
-    def revisit(self) -> bool:
-        """Whether the match is sure enough to say "I have been here"."""
-        return self.score >= REVISIT
-
-    def difference(self) -> np.ndarray | None:
-        """Return how unlike the match each cell of a grid over the frame is, from 0 to 1."""
-        return None if self._looks is None else self._looks[0].difference(self._looks[1])
-
-
-class View(NamedTuple):
-    clock: int
-    sketch: Sketch
-    look: Appearance
+    before: Belief = Belief()
+    belief: Belief = Belief()
+    steps: int = 0
 
 
 class PlaceMemory:
     """Remembers keyframes, and names the one that a frame shows.
 
-    A live camera calls `observe` with every frame. The memory moves on by steps, which are changes
-    of view and not ticks of a clock, so neither speed nor standing still matters. To compare
-    recordings frame for frame, call `remember` and `match` instead.
+    A live camera calls `observe` with every frame. To compare two recordings frame for frame, call
+    `remember` and `match` instead.
+
+    Attributes:
+        name: The name that places get from here on, while they are remembered. "" gives none.
+        problem: Why the last frame got no answer, or what was assumed to give one; or "".
     """
 
-    def __init__(
-        self,
-        settings: Settings,
-        encode: Callable[[np.ndarray], Concepts],
-        revision: Callable[[], int],
-    ) -> None:
-        self._settings, self._encode, self._learner_revision = settings, encode, revision
-        self.name = ""  # given to the keyframes from here on
-        self._recent_ns = round(self._settings.recent_seconds * 1e9)
-        self._keyframes = Keyframes(self._settings.max_keyframes, self._describe)
-        self._frames = 0
-        self._pose: Pose | None = None
-        self._clock = 0  # nanoseconds that only run forwards
+    def __init__(self, settings: Settings) -> None:
+        self.name = self.problem = ""
+        self._settings = settings
+        self._keyframes = Keyframes(settings.max_keyframes)
+        self._answers = Answers(self._keyframes, settings.min_score)
+        self._frames = self._next_id = 0
         self.begin_route()
 
     def __len__(self) -> int:
         return len(self._keyframes)
 
-    problem = ""
-
     @property
-    def keyframes(self) -> list[Keyframe]:
-        return [self._keyframes[index] for index in range(len(self))]
+    def keyframes(self) -> Sequence[Keyframe]:
+        """The map, in the order in which it was driven."""
+        return self._keyframes
 
     @property
     def revision(self) -> int:
-        return self._keyframes[-1].frame + 1 if len(self) else 0
-
-    def forget_odometry(self) -> None:
-        """Call this when the odometry frame has restarted."""
+        """A number that grows whenever the map changes."""
+        return self._keyframes.revision
 
     def begin_route(self) -> None:
-        """Start another recording: forget the latest steps, and let every keyframe be an answer."""
-        self._last_known = self._clock  # the keyframes made since are the robot's own trail
-        self._clock += self._recent_ns + 1
-        self._stamp_ns: int | None = None
-        self._view: View | None = None  # the present one; None while the camera sees nothing
-        self._answer, self._answer_due = Place(0, 0), 0  # about that view
-        self._novelties = deque([0.0], maxlen=LASTING)
-        self._steps: deque[View] = deque(maxlen=self._settings.history)  # newest first
-        self._rows = np.empty((0, len(self)), np.float32)  # steps by keyframes: how alike they are
+        """Start another recording: forget where the robot is, and let every keyframe answer."""
+        self._clock = Clock(max(self._settings.recent_seconds, PATIENCE_SECONDS))
+        self._recent = RecentKeyframes(self._settings.recent_seconds)
+        self._track, self._experience = Track(), Experience()
+        self._standstill: Standstill | None = None
+        self._at_rest = Track(), 0  # the track and the next id, when the camera was last still
+        self._last: tuple[View, Place, float] | None = None  # the standing answer and its time
+        self._first_made = -float("inf") if len(self) else float("inf")
+        self.forget_odometry()
+
+    def forget_odometry(self) -> None:
+        """Drop the poses that are in an odometry frame. Call it when that frame has restarted."""
+        for index, keyframe in enumerate(self._keyframes):
+            if keyframe.pose and keyframe.pose.odometry:
+                self._keyframes.update(index, pose=None)
+        self._track, self._last = self._track._replace(pose=None), None
 
     def observe(
         self, concepts: Concepts, stamp_ns: int, remember: bool = True, pose: Pose | None = None
     ) -> Place:
-        """Answer a camera's next frame, and keep it if it is a step to somewhere new."""
-        place, self._pose = self._next(stamp_ns), pose
+        """Answer a camera's next frame, and with `remember` keep it if it shows new ground."""
+        pose = _checked(pose)
+        place = self._next(stamp_ns)
+        self._clock.advance(place.stamp_ns)
         if not self._settings.max_keyframes:
             return place
-        self._keyframes.keep_up(self._revision)
-        stepped = self._is_step(concepts.sketch)
-        if stepped or self._clock >= self._answer_due:
-            self._answer, self._answer_due = place, self._clock + ANSWER_NS
-            self._view = view = self._see(concepts, stepped)
-            if view is not None:
-                row = self._keyframes.resemblance(view.look)
-                answer = self._match(view, row, self._answerable(row), place, stepped)
-                self._answer = self._steadied(answer)
-                known = answer.revisit and answer.novelty < KNOWN
-                if stepped and remember and not known:
-                    return self._keep(concepts, view.look, self._answer)
-        return replace(self._answer, frame=place.frame, stamp_ns=place.stamp_ns)
+        if not concepts.sketch.differs(BLANK, NOISE):
+            self.problem, self._last = "the view is dark or blank", None
+            return place
+        if self._last and self._still_stands(concepts):
+            answer = self._last[1]
+            return replace(answer, frame=place.frame, stamp_ns=place.stamp_ns, remembered=False)
+        view = _view(concepts)
+        place = self._look(view, place, remember, pose)
+        self._last = view, place, self._clock.now
+        self.problem = self._problem(place, remember)
+        return place
 
-    def remember(self, concepts: Concepts, stamp_ns: int = 0) -> Place:
+    def remember(self, concepts: Concepts, stamp_ns: int = 0, pose: Pose | None = None) -> Place:
         """Make this frame a keyframe, whatever it shows."""
         if not self._settings.max_keyframes:
             raise ValueError("max_keyframes is 0, so no frame can be remembered")
-        return self._keep(concepts, self._appearance(concepts), self._next(stamp_ns))
+        self._first_made = -float("inf")
+        return self._keep(_view(concepts), self._next(stamp_ns), _checked(pose))
 
     def match(self, concepts: Concepts, stamp_ns: int = 0) -> Place:
-        """Answer this frame as the next step, from all the keyframes."""
-        place = self._next(stamp_ns)
-        view = View(self._clock, concepts.sketch, self._appearance(concepts))
-        return self._match(view, self._keyframes.resemblance(view.look), len(self), place, True)
-
-    def refresh(self) -> None:
-        """Encode every stale keyframe again now. `observe` does one a frame."""
-        self._keyframes.refresh(self._revision)
+        """Answer this frame as the next step, from all the keyframes and `history` frames."""
+        view, place = _view(concepts), self._next(stamp_ns)
+        search = Search(view, self._keyframes, len(self), len(self), shortlist=3 * SHORTLIST)
+        ratios = likelihood_ratios(Margins.of(search).spreads())
+        route, history = self._keyframes.ids, self._settings.history
+        belief = self._track.belief.after(route, search.at, ratios, history, carry=False)
+        self._track = Track(belief=belief)
+        return self._answers.give(place, view, search, belief)
 
     def state(self) -> State:
-        state = self._keyframes.state(self._revision)
-        state.values["frames"] = self._frames
+        state = map_state(self._keyframes)
+        turns = list(self._answers.field.sums)
+        state.values |= {"frames": self._frames, "next_id": self._next_id, "turns": turns}
         return state
 
     def restore(self, state: State) -> None:
         """Fill a new memory from a snapshot."""
-        self._frames = state.count("frames")
-        self._keyframes.restore(state, self._clock, self._revision)
+        self._frames, self._next_id = state.count("frames"), state.count("next_id")
+        squares, products = map(float, state.values["turns"])
+        require(abs(squares) + abs(products) < 1e18, "its turns are wrong")
+        self._answers.field.sums = [squares, products]
+        restore_map(state, self._keyframes)
+        require((self._keyframes.ids < self._next_id).all(), "the keyframes' ids are wrong")
         self.begin_route()
 
-    @property
-    def _revision(self) -> int:
-        return self._learner_revision()
-
-    def _next(self, stamp_ns: int) -> Place:
-        """Count a frame. Time that jumps back, as when a bag loops, stands still instead."""
-        stamp_ns = int(stamp_ns)
-        if self._stamp_ns is not None:
-            self._clock += min(max(0, stamp_ns - self._stamp_ns), self._recent_ns + ANSWER_NS)
-        self._stamp_ns = stamp_ns
-        self._frames += 1
-        return Place(self._frames - 1, stamp_ns)
-
-    def _is_step(self, now: Sketch) -> bool:
-        """Say whether the view has changed much since the last step, or a little and for good."""
-        least, view = self._settings.min_change, self._view
-        if not self._steps:
-            return now.differs(BLANK, least)
-        if view and view is not self._steps[0] and self._clock - view.clock >= SETTLED_NS:
-            return True
-        return now.differs(self._steps[0].sketch, max(least, min(STEP * now.contrast, LONG_STEP)))
-
-    def _see(self, concepts: Concepts, stepped: bool) -> View | None:
-        """Return the frame as a view, or the present view if only noise sets them apart."""
-        now, least = concepts.sketch, self._settings.min_change
-        if not now.differs(BLANK, least):
-            return None
-        if stepped or self._view is None or now.differs(self._view.sketch, least):
-            return View(self._clock, now, self._appearance(concepts))
-        return self._view
-
-    def _answerable(self, row: np.ndarray) -> int:
-        """Count the keyframes that are neither recent nor, on the move, just behind the robot."""
-        moving_since = self._clock
-        for step in self._steps:
-            if moving_since - step.clock >= self._recent_ns:  # it stood still here
-                break
-            moving_since = step.clock
-        count = self._keyframes.made_by(min(self._clock - self._recent_ns, moving_since - 1))
-        known = self._keyframes.made_by(self._last_known)
-        if known < count < len(self):
-            # A long corridor looks alike for many steps. To come back, the robot must have left.
-            (unlike,) = (row[:count] <= np.median(row[:count])).nonzero()
-            return max(known, unlike.item(-1) + 1)
-        return count
-
-    def _match(self, view: View, row: np.ndarray, count: int, place: Place, stepped: bool) -> Place:
-        """Find a view among the first `count` keyframes, given its resemblance to each."""
-        has_twin = count and row[:count].max() >= TWIN
-        self._keyframes.sharpen(row[:count], view.look)
-        earlier = self._rows[: self._settings.history - 1] if stepped else self._rows[1:]
-        rows = np.concatenate([row[None], earlier])
-        if stepped:
-            self._steps.appendleft(view)
-            self._rows = rows
-        if not count:
-            return place
-        scores = sequence_scores(rows[:, :count])
-        best = int((row[:count] if has_twin else scores).argmax())
-        other = self._keyframes.appearance(best)
-        score = confidence(scores.item(best), view.look.agreement(other), len(rows))
-        novelty = 1 - score
-        if score >= REVISIT:
-            novelty = max(novelty, float(np.interp(view.look.intrusion(other), *INTRUSION)))
-            self._last_known = self._clock
-            self._keyframes.use(best, self._clock)
-        match, looks = self._keyframes[best], (view.look, other)
-        return Place(place.frame, place.stamp_ns, match, score, novelty, _looks=looks)
-
-    def _steadied(self, answer: Place) -> Place:
-        """Count a change in a known place only if it lasts: near things shift on the move."""
-        self._novelties.append(answer.novelty if answer.revisit else 0.0)
-        if not answer.revisit:
-            return answer
-        return replace(answer, novelty=max(1 - answer.score, min(self._novelties)))
-
-    def _keep(self, concepts: Concepts, look: Appearance, place: Place) -> Place:
-        keyframe = Keyframe(
-            place.frame, place.stamp_ns, _small(concepts.image), self._pose, self.name
+    def _look(self, view: View, place: Place, remember: bool, pose: Pose | None) -> Place:
+        """Search, filter, answer, and bring the map up to date."""
+        now, keyframes = self._clock.now, self._keyframes
+        standstill = self._follow_standstill(view)
+        track = self._track
+        older, left = self._recent.counts(keyframes, now, track.steps)
+        search = Search(
+            view, keyframes, older, left, track.belief.expected(keyframes.ids), track.view
         )
-        dropped = self._keyframes.add(keyframe, look, self._clock, self._revision)
-        column = resemblance(look.signature, [step.look.signature for step in self._steps])
-        kept = self._rows if dropped is None else np.delete(self._rows, dropped, axis=1)
-        self._rows = np.concatenate([kept, column[:, None]], axis=1)
+
+        stepped = not standstill.still and search.stepped()
+        margins = Margins.of(search)
+        ratios = self._experience.ratios(search, margins, stepped)
+        before = track.belief if stepped else track.before
+        belief = before.after(
+            keyframes.ids, search.at[: search.candidates], ratios, self._settings.history
+        )
+        if stepped:
+            self._track = Track(view, pose, track.belief, belief, track.steps + 1)
+            self._experience.add_step(search, margins, belief.probabilities[-1] < UNSURE)
+            self._experience.keep_only(keyframes.ids)
+            if remember and pose and (offset := search.turn()) is not None:
+                self._answers.field.learn(track.pose, pose, offset)
+
+        twin = search.twin()
+        if twin is not None:
+            self._recent.in_view(keyframes[twin].id, self._track.steps)
+        wait = self._settings.recent_seconds
+        at_home = remember and standstill.still and standstill.seconds >= wait
+        if now - self._first_made >= wait:
+            place = self._answers.give(place, view, search, belief, standstill if at_home else None)
+        if remember:
+            standstill.get_used_to(view, place.change >= 0.5, now, wait)
+            self._label(place, twin if standstill.parked else None, pose)
+            may_cost_a_keyframe = standstill.parked and len(self) == keyframes.capacity
+            is_new = twin is None and belief.probabilities[-1] > UNSURE
+            if stepped and is_new and not may_cost_a_keyframe:
+                self._recent.add(self._next_id, now, self._track.steps)
+                self._first_made = min(self._first_made, now)
+                place = self._keep(view, place, pose)
+        if standstill.still or standstill.view is view:
+            self._at_rest = self._track, self._next_id
+        return place
+
+    def _follow_standstill(self, view: View) -> Standstill:
+        """If the camera turns out not to have moved, take back the steps that passers-by caused."""
+        if not (self._standstill and self._standstill.holds(view, self._clock.now)):
+            self._standstill = Standstill(view, self._clock.now)
+        elif self._standstill.still:
+            self._track, first_id = self._at_rest
+            self._keyframes.remove_from(first_id)
+            self._recent.remove_from(first_id)
+        return self._standstill
+
+    def _label(self, place: Place, resting_at: int | None, pose: Pose | None) -> None:
+        """Give the present place the name in force, and a pose if it has none that lasts."""
+        match = place.match if place.revisit else None
+        index = self._keyframes.index_of(match.id) if match else resting_at
+        if index is None:
+            return
+        if self.name:
+            self._keyframes.update(index, name=self.name)
+        known = self._keyframes[index].pose
+        if match and pose and (known is None or known.odometry > pose.odometry):
+            turn = place.offset * self._answers.field.radians
+            self._keyframes.update(index, pose=pose._replace(yaw=pose.yaw - turn))
+
+    def _keep(self, view: View, place: Place, pose: Pose | None) -> Place:
+        parts = place.frame, place.stamp_ns, pose, self.name, view.jpeg(), view.stored
+        self._keyframes.add(Keyframe(self._next_id, *parts), self._keyframes.gap_to(view.cells))
+        self._next_id += 1
         return replace(place, remembered=True)
 
-    def _appearance(self, concepts: Concepts) -> Appearance:
-        """Describe a frame exactly as its keyframe would be described."""
-        small = _small(concepts.image)
-        return Appearance(concepts) if small is concepts.image else self._describe(small)
+    def _still_stands(self, concepts: Concepts) -> bool:
+        """Say whether the last answer is so young, and its view so alike, that it will do."""
+        assert self._last is not None
+        view, _, given = self._last
+        sudden = max(NOISE, min(SUDDEN[0] * concepts.sketch.contrast, SUDDEN[1]))
+        is_young = self._clock.now - given < ANSWER_SECONDS
+        return is_young and not concepts.sketch.differs(view.sketch, sudden)
 
-    def _describe(self, image: np.ndarray) -> Appearance:
-        return Appearance(self._encode(image))
+    def _problem(self, place: Place, remember: bool) -> str:
+        if self._clock.frozen:
+            return "the frames' stamps do not move, so 30 frames are counted as a second"
+        if place.novelty >= 0:
+            return ""
+        if not (remember or len(self)):
+            return "the map is empty, and nothing is being remembered"
+        return f"no keyframe is older than recent_seconds ({self._settings.recent_seconds:g}) yet"
+
+    def _next(self, stamp_ns: int) -> Place:
+        self._frames += 1
+        return Place(self._frames - 1, int(stamp_ns))
 
 
-def _small(image: np.ndarray) -> np.ndarray:
-    return image if image.size <= keyframes.MAX_PIXELS else patches.scaled(image, 80)
+def _checked(pose: Sequence[Any] | None) -> Pose | None:
+    """Take a Pose, or just x, y and yaw. Refuse numbers that would spoil a saved map."""
+    if pose is None:
+        return None
+    x, y, yaw, frame, position_variance, yaw_variance, odometry = Pose(*pose)
+    numbers = float(x), float(y), float(yaw), float(position_variance), float(yaw_variance)
+    if not (all(abs(number) < 1e18 for number in numbers) and min(numbers[3:]) >= 0):
+        raise ValueError(f"a pose needs finite numbers and no negative variance, not {pose}")
+    return Pose(*numbers[:3], str(frame), *numbers[3:], bool(odometry))
+
+
+def _view(concepts: Concepts) -> View:
+    return View(concepts.frame, concepts.bgr, concepts.sketch)

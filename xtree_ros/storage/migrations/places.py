@@ -1,0 +1,37 @@
+"""Migrations of an encoder's map."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from xtree_ros.storage.state import State, require
+
+
+def keyframes_gain_ids_poses_and_names(state: State) -> None:
+    """Format 1 to 2. Each picture is kept exactly, as a PGM file, and is described on loading."""
+    if state.kind != "encoder":
+        return
+    old = state.part("places")
+    entries, pixels = old.array("entries", np.int64, None, 4), old.array("pixels", np.uint8, None)
+    count, shapes = len(entries), entries[:, 2:]
+    require(((shapes >= 3) & (shapes <= 160 * 160)).all(), "a keyframe has a wrong size")
+    sizes = shapes.prod(axis=1)
+    require(sizes.sum() == len(pixels), "keyframes are cut off")
+    files = [
+        b"P5 %d %d 255\n" % (columns, rows) + image.tobytes()
+        for (rows, columns), image in zip(shapes, np.split(pixels, sizes.cumsum()), strict=False)
+    ]
+    table = np.zeros((count, 6), np.int64)
+    table[:, 0], table[:, 1:3], table[:, 5] = np.arange(count), entries[:, :2], -1
+    table[:, 3] = [len(file) for file in files]
+    arrays = {
+        "entries": table,
+        "poses": np.zeros((count, 5)),
+        "gaps": np.full(count, 0.5, np.float32),
+        "pictures": np.frombuffer(b"".join(files), np.uint8),
+        "descriptors": np.empty(0, np.uint8),
+    }
+    values = {"frames": old.values["frames"], "next_id": count, "texts": [""], "turns": [0.0, 0.0]}
+    for name in old.arrays:
+        del state.arrays[f"places.{name}"]
+    state.add("places", State("keyframes", values, arrays))

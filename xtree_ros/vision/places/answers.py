@@ -1,0 +1,87 @@
+"""From the filter's belief to an answer: the checked match, the change and the pose."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from xtree_ros.vision.places import change
+from xtree_ros.vision.places.change import ChangeDetector, Earlier
+from xtree_ros.vision.places.filter import NEAR, Belief
+from xtree_ros.vision.places.keyframes import Keyframes
+from xtree_ros.vision.places.locating import FieldOfView, locate
+from xtree_ros.vision.places.place import Place
+from xtree_ros.vision.places.search import Search
+from xtree_ros.vision.places.standstill import Standstill
+from xtree_ros.vision.places.view import View
+
+CHANGE_NOVELTY = 0.8  # the novelty of a sure change, which stays below that of a new place
+
+
+class Answers:
+    """Fills in a `Place` from a search of a map.
+
+    Attributes:
+        field: The camera's field of view, which turns an offset into an angle.
+    """
+
+    def __init__(self, keyframes: Keyframes, min_score: float) -> None:
+        self.field = FieldOfView()
+        self._keyframes, self._min_score = keyframes, min_score
+        self._detector = ChangeDetector()
+
+    def give(
+        self,
+        place: Place,
+        view: View,
+        search: Search,
+        belief: Belief,
+        home: Standstill | None = None,
+    ) -> Place:
+        """Answer a view. `home` is given once the camera has stood long enough to know it."""
+        if not len(search.at):
+            return place
+        probabilities = belief.probabilities
+        place = replace(place, novelty=float(probabilities[-1]), change=0.0)
+        earlier: list[Earlier] = []
+        if search.candidates:
+            place, earlier = self._matched(place, search, probabilities[:-1])
+        if home and not place.revisit:
+            own = int(search.likeness[: len(search.at)].argmax())
+            place = replace(place, match=self._keyframes[search.at[own]], score=0.0, novelty=0.0)
+            place, earlier = replace(place, offset=0.0), [Earlier(home.steady or home.view)]
+        elif home and home.steady:
+            earlier.insert(0, Earlier(home.steady))
+        if not earlier:
+            return place
+        if not (place.revisit or home):
+            compare = self._detector.unexplained
+            return replace(place, _difference=lambda: change.cells(compare(view.picture, earlier)))
+        shares = self._detector.unexplained(view.picture, earlier)
+        amount = change.amount(shares)
+        novelty = max(place.novelty, CHANGE_NOVELTY * amount)
+        return replace(
+            place, change=amount, novelty=novelty, _difference=lambda: change.cells(shares)
+        )
+
+    def _matched(
+        self, place: Place, search: Search, probabilities: np.ndarray
+    ) -> tuple[Place, list[Earlier]]:
+        """Choose the match. Return it with its picture and that of its better neighbour."""
+        keyframes, alignment = self._keyframes, search.alignment
+        at = search.at[: search.candidates]
+        best = int(probabilities.argmax())
+        index, apart = int(at[best]), abs(at - at[best])
+        score = min(1.0, float(probabilities[apart <= NEAR].sum()))
+        match, (offset, _) = keyframes[index], alignment.shift(best)
+        revisit, pose = score >= self._min_score, None
+        if revisit and match.pose:
+            around = [k.pose for k in keyframes[max(0, index - 1) : index + 2] if k is not match]
+            turn, likeness = offset * self.field.radians, float(search.likeness[best])
+            pose = locate(match.pose, around, turn, likeness)
+        place = replace(place, match=match, score=score, revisit=revisit, offset=offset, pose=pose)
+        neighbours = np.flatnonzero(apart == 1).tolist()
+        neighbours.sort(key=lambda which: -search.likeness[which])
+        nearest = [best, *neighbours] if revisit else [best]
+        return place, [Earlier(keyframes[at[which]], alignment.shift(which)) for which in nearest]

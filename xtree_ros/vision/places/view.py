@@ -1,0 +1,70 @@
+"""A frame as the place memory sees it."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from xtree_ros.vision.layers.patches import halved_towards
+from xtree_ros.vision.layers.sketch import Sketch
+from xtree_ros.vision.places import alignment, descriptor
+from xtree_ros.vision.places.descriptor import HEIGHT, WIDTH
+
+PIXELS = WIDTH * HEIGHT
+MAX_JPEG_BYTES = 6500  # which bounds the size of a full map
+NOISE = 2.5  # grey values by which two sketches of one view can differ
+
+
+class View:
+    """One frame's descriptor and small picture.
+
+    Parameters:
+        grey: The frame in grey, at any size.
+        bgr: The frame in colour, if the camera has colour.
+        sketch: The frame's sketch, to tell a change of view from noise.
+    """
+
+    def __init__(self, grey: np.ndarray, bgr: np.ndarray | None, sketch: Sketch) -> None:
+        self.sketch = sketch
+        self.cells = cells_of(grey)
+        source = grey if bgr is None else bgr
+        rows, columns = grey.shape
+        scale = min(1.0, math.sqrt(PIXELS / grey.size))
+        size = (min(max(3, round(scale * side)), 4 * WIDTH) for side in (columns, rows))
+        self.picture = resized(source, *size).copy()
+
+    @cached_property
+    def stored(self) -> bytes:
+        """The descriptor as a keyframe keeps it."""
+        return alignment.to_bytes(self.cells)
+
+    @cached_property
+    def signatures(self) -> np.ndarray:
+        return descriptor.signatures(self.cells)
+
+    def jpeg(self) -> bytes:
+        """Return the picture at the best quality that fits a keyframe's budget."""
+        for quality in (85, 70, 50, 25, 10):
+            data = cv2.imencode(".jpg", self.picture, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+            if len(data) <= MAX_JPEG_BYTES:
+                break
+        return data.tobytes()
+
+
+def cells_of(grey: np.ndarray) -> np.ndarray:
+    """Describe a grey picture of any size."""
+    return descriptor.describe(resized(grey, WIDTH, HEIGHT))
+
+
+def resized(picture: np.ndarray, width: int, height: int) -> np.ndarray:
+    """Resize without aliasing. A picture that already has the size is returned as it is."""
+    picture = halved_towards(picture, width, height)
+    rows, columns = picture.shape[:2]
+    if (columns, rows) == (width, height):
+        return picture
+    close = columns <= 1.5 * width and rows <= 1.5 * height  # where averaging is slow and needless
+    how = cv2.INTER_LINEAR if close else cv2.INTER_AREA
+    return cv2.resize(picture, (width, height), interpolation=how)
