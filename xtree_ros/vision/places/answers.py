@@ -71,9 +71,11 @@ class Answers:
         """Choose the match. Return it with its picture and that of its better neighbour."""
         keyframes, alignment = self._keyframes, search.alignment
         at = search.at[: search.candidates]
-        best = int(probabilities.argmax())
+        likeliest = int(probabilities.argmax())
+        (near,) = (abs(at - at[likeliest]) <= NEAR).nonzero()
+        score = min(1.0, float(probabilities[near].sum()))
+        best = search.nearest(near.tolist(), likeliest)
         index, apart = int(at[best]), abs(at - at[best])
-        score = min(1.0, float(probabilities[apart <= NEAR].sum()))
         match, (offset, _) = keyframes[index], alignment.shift(best)
         revisit, pose = score >= self._min_score, None
         if revisit and match.pose:

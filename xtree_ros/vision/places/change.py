@@ -17,7 +17,7 @@ OBJECT = 9  # pixels: the side of the smallest change that counts, which is 1.7%
 LEAST = 10.0  # grey values by which a pixel must differ in a view that otherwise fits exactly
 MISFIT = 6.0  # and this many times the median misfit more
 BLACK = 8  # grey values added before two are divided
-NO_FLOW: Any = None
+NONE: Any = None
 SQUARE = np.ones((3, 3), np.uint8)
 PIXELS = np.dstack(np.meshgrid(np.arange(WIDTH), np.arange(HEIGHT))).astype(np.float32)
 
@@ -34,7 +34,7 @@ class ChangeDetector:
 
     def __init__(self) -> None:
         self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-        self._flow.setFinestScale(0)
+        self._flow.setFinestScale(1)
 
     def unexplained(self, picture: np.ndarray, earlier: Sequence[Earlier]) -> np.ndarray:
         """Return the share of changed pixels around each pixel of a small picture.
@@ -61,7 +61,7 @@ class ChangeDetector:
             now, before = _grey(now), _grey(before)
         shift = np.multiply(earlier.shift, (WIDTH, HEIGHT), dtype=np.float32)
         shifted = _warped(_grey(before), PIXELS - shift)
-        source = PIXELS - shift + self._flow.calc(_grey(now), shifted, NO_FLOW)
+        source = PIXELS - shift + self._flow.calc(_grey(now), shifted, NONE)
         seen = cv2.inRange(source, (1, 1), (WIDTH - 2, HEIGHT - 2)) > 0
         expected = _exposed_like(now, _warped(before, source))
         # A value anywhere between those of the pixels around is a small error of alignment.
@@ -94,7 +94,7 @@ def _exposed_like(now: np.ndarray, before: np.ndarray) -> np.ndarray:
 
 def _warped(picture: np.ndarray, source: np.ndarray) -> np.ndarray:
     return cv2.remap(
-        picture, source, np.empty(0), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+        picture, source, NONE, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
     )
 
 

@@ -89,6 +89,15 @@ class Search:
         ranked = np.argsort(-self.likeness[: len(self.at)])[:3].tolist()
         return next((int(self.at[which]) for which in ranked if self._same_view(which)), None)
 
+    def nearest(self, choices: Sequence[int], otherwise: int) -> int:
+        """Of some compared keyframes, choose the one seen from closest by, if any is much alike."""
+
+        def closeness(which: int) -> float:
+            return self.likeness[which] - (1 - STEP) / TURN * abs(self.alignment.shift(which)[0])
+
+        alike = [which for which in choices if self.likeness[which] >= STEP]
+        return max(alike, key=closeness, default=otherwise)
+
     def _same_view(self, which: int) -> bool:
         return self.likeness[which] >= STEP and max(map(abs, self.alignment.shift(which))) < TURN
 
