@@ -12,13 +12,13 @@ from xtree_ros.learners.base import Learner
 from xtree_ros.storage.state import State, require
 from xtree_ros.vision.layers.layer import Layer
 from xtree_ros.vision.layers.pooling import Labels, Layouts
-from xtree_ros.vision.layers.settling import Settling
+from xtree_ros.vision.layers.settling import JUDGE_EVERY, Settling
 from xtree_ros.vision.layers.vocabulary import Vocabulary
 from xtree_ros.vision.settings import Settings
 
 USAGE_FRAMES = 1000  # about this many learned frames make up `usage`
 SPENT = 0.8  # the share of the unused budget that one spell of learning may spend
-JUDGE_EVERY, SAMPLE = 5, 127  # frames, and the codes of one by which the concepts' fit is judged
+SAMPLE = 127  # codes of a frame by which the concepts' fit is judged
 WITNESSES = 2048  # recent codes on which a change of meaning is looked for
 RENEWAL = 1_000_000  # added to a serial each time that its concept's meaning changes
 

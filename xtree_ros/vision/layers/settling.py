@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from xtree_ros.storage.state import State, require
 
+JUDGE_EVERY = 5  # frames
 RECENT = 10  # about this many judged frames make up the recent misfit
 WORSE = 0.04  # by which it must pass the misfit at the end of learning
 
@@ -33,7 +34,8 @@ class Settling:
 
     def judge(self, misfit: float) -> None:
         """Take in how far a frame's codes lie from their concepts, from 0 to 1."""
-        self._misfit += (misfit - self._misfit) / RECENT
+        judged = RECENT if self.settled else min(RECENT, 1 + self._learned // JUDGE_EVERY)
+        self._misfit += (misfit - self._misfit) / judged
 
     def count_frame(self) -> None:
         if not self.settled:
@@ -44,7 +46,7 @@ class Settling:
 
     def unsettle(self) -> None:
         """Begin another spell."""
-        self._learned, self._misfit = 0, self._accepted
+        self._learned = 0
 
     def state(self) -> State:
         counts = {"learned": self._learned, "spells": self._spells}
