@@ -38,7 +38,7 @@ def main() -> None:
     for part in range(1, PARTS + 1):
         start = time.process_time()
         for i, frame in islice(frames, size):
-            encoder.places.observe(encoder.process(frame), i * 10**9 // 30)
+            encoder.step(frame, i * 10**9 // 30)
         ms, mb = (
             1e3 * (time.process_time() - start) / size,
             psutil.Process().memory_info().rss / 1e6,

@@ -6,23 +6,21 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from benchmarks.common import data_parser, read_frames, read_video
-from benchmarks.speed import peers, scaling, trees
+from benchmarks.common import data_parser, read_frames
+from benchmarks.speed import inputs, peers, scaling, trees
 
-PARTS = ("peers", "defaults", "sizes", "budgets", "memory", "million", "one-by-one")
+PARTS = ("peers", "slow-peers", "defaults", "sizes", "budgets", "memory", "million", "one-by-one")
 
 
 def plot(results: list[peers.Result], path: Path) -> None:
-    results = sorted(results, key=lambda result: -result.settled)
+    results = sorted(results, key=lambda result: -result.cold)
     figure = Figure(figsize=(8, 3.4), layout="constrained")
     axes = figure.subplots()
-    colours = ["#1f77b4" if r.name in ("X-tree", "SCENT") else "#b0b0b0" for r in results]
-    bars = axes.barh([r.name for r in results], [r.settled for r in results], color=colours)
-    notes = [f"  (recall {r.recall:.2f})" if r.recall else "" for r in results]
-    labels = [f"{r.settled:,.1f} ms{note}" for r, note in zip(results, notes, strict=True)]
-    axes.bar_label(bars, labels, padding=4)
-    axes.set(xscale="log", xlim=(0.1, 8 * results[0].settled), xlabel="Milliseconds a frame")
-    axes.set_title("A 640x480 frame on one thread, with recall@1 on Corridor")
+    colours = ["#1f77b4" if r.name.startswith(("X-tree", "SCENT")) else "#b0b0b0" for r in results]
+    bars = axes.barh([r.name for r in results], [r.cold for r in results], color=colours)
+    axes.bar_label(bars, [f"{r.cold:.1f} ms" for r in results], padding=4)
+    axes.set(xlim=(0, 1.15 * results[0].cold), xlabel="Milliseconds of CPU a frame")
+    axes.set_title("400 new 640x480 frames from a cold start, on one thread")
     axes.spines[["top", "right"]].set_visible(False)
     path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path, dpi=100)
@@ -33,14 +31,15 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--plot", type=Path, default=Path("out/speed.png"))
     args = parser.parse_args()
-    video = read_video(args.data)
+    cold, later = (inputs.read(args.data, parts) for parts in (inputs.COLD, inputs.LATER))
     photos = read_frames(args.data / "photos")
     parts = (
-        lambda: plot(peers.compare(video, args.data), args.plot),
-        lambda: scaling.defaults(video),
+        lambda: plot(peers.compare(cold, later), args.plot),
+        lambda: peers.one_row_at_a_time(cold),
+        lambda: scaling.defaults(cold, later),
         lambda: scaling.sizes(photos),
-        lambda: scaling.budgets(video),
-        lambda: scaling.memory(video, photos),
+        lambda: scaling.budgets(cold),
+        lambda: scaling.memory(cold, photos),
         trees.million,
         trees.one_by_one,
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
 import artlib
 import cv2
@@ -13,12 +13,14 @@ import numpy as np
 from river.cluster import DBSTREAM
 from sklearn.cluster import Birch, MiniBatchKMeans
 
-from benchmarks.common import EVERY_TILE, heading, milliseconds, row
-from benchmarks.places import METHODS, Frames, Route
+from benchmarks.common import heading, row
+from benchmarks.speed.clock import cpu_milliseconds as milliseconds
+from benchmarks.speed.inputs import EVERY_LAYER, PATCHES_ALONE, Frames
 from xtree_ros import ConceptEncoder
+from xtree_ros.vision.layers import patches
 
 CENTRES = 128
-SECOND = 30  # frames
+TURN = 25  # frames
 SAMPLE = 1000  # tiles a frame for the peers that take one row at a time
 
 Step = Callable[[np.ndarray], object]
@@ -27,9 +29,13 @@ Step = Callable[[np.ndarray], object]
 @dataclass
 class Result:
     name: str
-    first: float  # mean milliseconds a frame
+    cold: float  # mean milliseconds of CPU a frame
     settled: float
-    recall: float | None
+
+
+def vector(**settings: Any) -> Step:
+    encoder = ConceptEncoder(**settings)
+    return lambda frame: encoder.process(frame).vector
 
 
 def tiles(frame: np.ndarray) -> np.ndarray:
@@ -53,6 +59,21 @@ def kmeans() -> Step:
     def step(frame: np.ndarray) -> np.ndarray:
         rows = tiles(frame)
         return shares(model.partial_fit(rows).predict(rows))
+
+    return step
+
+
+def weighted_kmeans() -> Step:
+    """The strongest form of that peer: it gets our codes, and each distinct one only once."""
+    model = MiniBatchKMeans(CENTRES, random_state=0, compute_labels=False)
+
+    def step(frame: np.ndarray) -> np.ndarray:
+        grey = cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)
+        codes = patches.encode([grey], 3, True, patches.Margins.relative_to(grey))
+        distinct, counts = np.unique(codes.astype(np.int32), return_counts=True)
+        rows = patches.decode(distinct).astype(np.float32)
+        labels = model.partial_fit(rows, sample_weight=counts).predict(rows)
+        return np.bincount(labels, counts, CENTRES) / len(codes)
 
     return step
 
@@ -100,51 +121,37 @@ def orb() -> Step:
     return lambda frame: detector.detectAndCompute(cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY), None)
 
 
-def orb_recall(route: Route) -> float:
-    """Choose the reference frame with the most close, mutual matches of ORB descriptors."""
-    detector, matcher = cv2.ORB.create(), cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True)
-    reference, query = (
-        [detector.detectAndCompute(cv2.resize(frame, (640, 480)), None)[1] for frame in frames]
-        for frames in (route.reference, route.query)
-    )
-    votes = [[sum(m.distance < 50 for m in matcher.match(q, r)) for r in reference] for q in query]
-    return float(np.mean(abs(np.argmax(votes, axis=1) - np.arange(len(query))) <= route.tolerance))
-
-
-def compare(frames: Frames, data: Path) -> list[Result]:
-    """Time the quick ones in turns of a second, so that a busy moment falls on all alike."""
+def compare(cold: Frames, later: Frames) -> list[Result]:
+    """Time the quick ones in turns of a few frames, so that a busy moment falls on all alike."""
     quick = {
-        "X-tree": ConceptEncoder(**EVERY_TILE).process,
-        "SCENT": ConceptEncoder(learner="scent", **EVERY_TILE).process,
-        "faiss flat search": flat_search(frames),
+        "X-tree": vector(**PATCHES_ALONE),
+        "X-tree, with colours and scenes": vector(**EVERY_LAYER),
+        "SCENT": vector(learner="scent", **PATCHES_ALONE),
+        "k-means on weighted distinct codes": weighted_kmeans(),
+        "faiss flat search": flat_search(cold),
         "ORB": orb(),
         "MiniBatchKMeans": kmeans(),
         "(preparing the peers' tiles)": tiles,
     }
-    seconds = [frames[i : i + SECOND] for i in range(0, len(frames), SECOND)] * 3
-    turns = [[milliseconds(step, second) for step in quick.values()] for second in seconds]
-    times = dict(zip(quick, np.hstack(turns), strict=True))
-    scale = len(tiles(frames[0])) / SAMPLE
-    for name, step in {"Birch": birch(), "DBSTREAM": dbstream(), "Fuzzy ART": fuzzy_art()}.items():
-        times[name] = scale * (
-            milliseconds(step, frames[: 2 * SECOND]) - milliseconds(tiles, frames[: 2 * SECOND])
-        )
-
-    corridor = Route.read(data, "corridor")
-    recall = {
-        "X-tree": corridor.recall(METHODS["`robot` preset"], 1),
-        "SCENT": corridor.recall(METHODS["`robot` with SCENT"], 1),
-        "MiniBatchKMeans": corridor.recall(METHODS["k-means bag"], 1),
-        "ORB": orb_recall(corridor),
-    }
-    results = [
-        Result(name, ms[:SECOND].mean(), ms[len(ms) // 2 :].mean(), recall.get(name))
-        for name, ms in times.items()
+    frames = cold + later
+    turns = [
+        [milliseconds(step, frames[start : start + TURN]) for step in quick.values()]
+        for start in range(0, len(frames), TURN)
     ]
-    heading("640x480", "First second, ms", "Settled, ms", "Against the X-tree", "Corridor recall")
-    for result in results:
-        ratio, score = result.settled / results[0].settled, result.recall
-        figures = f"{result.first:,.2f}", f"{result.settled:,.2f}", f"{ratio:,.1f}x"
-        row(result.name, *figures, "" if score is None else f"{score:.2f}")
+    times = dict(zip(quick, np.hstack(turns), strict=True))
+    results = [Result(n, ms[: len(cold)].mean(), ms[len(cold) :].mean()) for n, ms in times.items()]
+    heading("640x480", "Cold, ms", "Against the X-tree", "Settled, ms", "Against the X-tree")
+    for r in results:
+        ratios = f"{r.cold / results[0].cold:.1f}x", f"{r.settled / results[0].settled:.1f}x"
+        row(r.name, r.cold, ratios[0], r.settled, ratios[1])
     print(f"\nThe X-tree's slowest of the first 100 frames: {times['X-tree'][:100].max():.1f} ms")
     return [result for result in results if not result.name.startswith("(")]
+
+
+def one_row_at_a_time(frames: Frames) -> None:
+    """These would take many minutes, so they get a sample of some frames' tiles, and are scaled."""
+    heading("640x480", "Cold, ms")
+    frames = frames[::10]
+    scale, preparing = len(tiles(frames[0])) / SAMPLE, milliseconds(tiles, frames).mean()
+    for name, step in {"Birch": birch(), "DBSTREAM": dbstream(), "Fuzzy ART": fuzzy_art()}.items():
+        row(name, f"{scale * (milliseconds(step, frames).mean() - preparing):,.0f}")

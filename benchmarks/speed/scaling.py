@@ -1,4 +1,4 @@
-"""The encoder on small and large frames and budgets, the place memory, and the model file."""
+"""The encoder's layers, small and large frames and budgets, the place memory and the model file."""
 
 from __future__ import annotations
 
@@ -8,29 +8,35 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.common import EVERY_TILE, heading, milliseconds, row
-from benchmarks.places import Frames
+from benchmarks.common import heading, row
+from benchmarks.speed.clock import cpu_milliseconds as milliseconds
+from benchmarks.speed.inputs import PATCHES_ALONE, Frames
 from xtree_ros import ConceptEncoder
 
 SIZES = ((320, 240), (640, 480), (1280, 720), (1920, 1080), (3840, 2160))
 BUDGETS = (16, 64, 128, 256, 512)
-
-
-def settled(frames: Frames, passes: int, **settings: Any) -> tuple[float, int]:
-    """Return the mean milliseconds a frame in the last of some passes, and the concepts formed."""
-    encoder = ConceptEncoder(**settings)
-    times = milliseconds(encoder.process, frames * passes)
-    return times[-len(frames) :].mean(), encoder.n_concepts
+LAYERS: dict[str, dict[str, Any]] = {
+    "Patches": {"max_colours": 0, "max_scenes": 0, "max_keyframes": 0},
+    "Patches and colours": {"max_scenes": 0, "max_keyframes": 0},
+    "Patches, colours and scenes": {"max_keyframes": 0},
+    "The same with 128 scenes": {"max_scenes": 128, "max_keyframes": 0},
+    "All the defaults, with places": {},
+    "The same with SCENT for the patches": {"learner": "scent"},
+}
 
 
 def live(encoder: ConceptEncoder, frames: Frames) -> np.ndarray:
     """Time all that the node works out for each frame, when every output has a subscriber."""
 
     def everything(i: int) -> object:
-        concepts = encoder.process(frames[i])
-        return concepts.grid, concepts.similarity, encoder.places.observe(concepts, i * 10**9 // 30)
+        concepts, place = encoder.step(frames[i], i * 10**9 // 30)
+        return concepts.vector, concepts.grid, concepts.similarity, concepts.colour, place
 
     return milliseconds(everything, range(len(frames)))
+
+
+def vectors(encoder: ConceptEncoder, frames: Frames) -> np.ndarray:
+    return milliseconds(lambda frame: encoder.process(frame).vector, frames)
 
 
 def collage(photos: Frames, start: int, width: int, height: int) -> np.ndarray:
@@ -42,52 +48,44 @@ def collage(photos: Frames, start: int, width: int, height: int) -> np.ndarray:
 
 
 def sizes(photos: Frames) -> None:
-    heading("Frame", "Every tile, ms", "ns a pixel", "Defaults, ms")
+    heading("Frame, cold", "Every tile, ms", "ns a pixel", "Defaults, ms")
     for width, height in SIZES:
-        frames = [collage(photos, start, width, height) for start in range(0, 60, 2)]
-        every, default = settled(frames, 4, **EVERY_TILE)[0], settled(frames, 10)[0]
-        row(
-            f"{width}x{height}",
-            f"{every:.2f}",
-            f"{1e6 * every / width / height:.2f}",
-            f"{default:.2f}",
-        )
+        frames = [collage(photos, start, width, height) for start in range(60)]
+        every, default = (vectors(ConceptEncoder(**s), frames).mean() for s in (PATCHES_ALONE, {}))
+        row(f"{width}x{height}", every, 1e6 * every / width / height, default)
 
 
 def budgets(frames: Frames) -> None:
     """The default window cannot form 512 concepts, so all the budgets get a finer one."""
-    heading("Budget", "Concepts formed", "Every tile, ms")
+    heading("Budget", "Concepts formed", "Every tile, cold, ms")
     for budget in BUDGETS:
-        time, formed = settled(frames, 4, max_concepts=budget, max_members=16, **EVERY_TILE)
-        row(budget, formed, f"{time:.2f}")
+        encoder = ConceptEncoder(max_concepts=budget, max_members=16, **PATCHES_ALONE)
+        time = vectors(encoder, frames).mean()
+        row(budget, encoder.n_concepts, time)
 
 
 def memory(frames: Frames, photos: Frames) -> None:
-    """Fill the memory with crops of photographs, and ask it about a video that it has not seen."""
-    heading(
-        "Keyframes", "Query, ms", "Slowest", "Slowest frame, all stale", "Save", "Load", "File, MB"
-    )
+    """Fill the memory with crops of photographs, and then show it new views."""
+    heading("Keyframes", "A whole frame, ms", "Slowest", "Save", "Load", "File, MB")
     rng = np.random.default_rng(0)
-    for count in (2000, 10_000):
+    for count in (2000, 20_000):
         encoder = ConceptEncoder(max_keyframes=count)
         for i in range(count):
             x, y = rng.integers(160, size=2)
             crop = photos[i % len(photos)][y : y + 120, x : x + 160]
-            encoder.places.remember(encoder.process(crop, learn=i < 5))
+            encoder.places.remember(encoder.process(crop, learn=not encoder.settled))
         encoder.places.begin_route()
-        stale = live(encoder, frames)
-        queries = milliseconds(encoder.places.match, [encoder.process(f, False) for f in frames])
+        times = live(encoder, frames)
         with TemporaryDirectory() as folder:
-            paths = [Path(folder, "model.npz")] * 5
+            paths = [Path(folder, "model.npz")] * 3
             save, load = milliseconds(encoder.save, paths), milliseconds(ConceptEncoder.load, paths)
             size = paths[0].stat().st_size / 1e6
-        figures = queries.mean(), queries.max(), stale.max(), np.median(save), np.median(load), size
+        figures = times.mean(), times.max(), np.median(save), np.median(load), size
         row(f"{count:,}", *(f"{figure:.1f}" for figure in figures))
 
 
-def defaults(frames: Frames) -> None:
-    heading("Defaults, 640x480", "Vector, ms", "With grid, similarity and place", "Slowest")
-    for learner in ("xtree", "scent"):
-        times = live(ConceptEncoder(learner=learner), frames * 3)
-        vector = settled(frames, 3, learner=learner)[0]
-        row(learner, f"{vector:.2f}", f"{times[-len(frames) :].mean():.2f}", f"{times.max():.1f}")
+def defaults(cold: Frames, later: Frames) -> None:
+    heading("640x480 BGR, every output", "Cold, ms", "Settled, ms", "Slowest")
+    for name, settings in LAYERS.items():
+        times = live(ConceptEncoder(**settings), cold + later)
+        row(name, times[: len(cold)].mean(), times[len(cold) :].mean(), f"{times.max():.1f}")

@@ -57,7 +57,13 @@ def _describe_tree(learner: Learner) -> dict[str, object]:
 
 
 def _describe_encoder(encoder: ConceptEncoder) -> None:
-    counts = {"keyframes": len(encoder.places), "frames learned": encoder.frames_learned}
+    counts = {
+        "colours": len(encoder.colours),
+        "scenes": len(encoder.scenes),
+        "keyframes": len(encoder.places),
+        "frames learned": encoder.frames_learned,
+        "settled": "yes" if encoder.settled else "no",
+    }
     _print_fields({"identity": encoder.identity, **_describe_tree(encoder.learner), **counts})
     print("\nSettings")
     _print_fields(asdict(encoder.settings))

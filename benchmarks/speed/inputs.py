@@ -1,0 +1,37 @@
+"""The frames and settings of the speed benchmarks. No frame is seen twice."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from benchmarks.common import EVERY_TILE
+
+Frames = list[np.ndarray]
+PATCHES_ALONE: dict[str, Any] = {
+    **EVERY_TILE,
+    "settle_frames": 0,
+    "max_colours": 0,
+    "max_scenes": 0,
+}
+EVERY_LAYER: dict[str, Any] = {**PATCHES_ALONE, "max_colours": 32, "max_scenes": 32}
+# Folders, and which of their frames.
+COLD = {
+    "sequences/kitchen": slice(150),
+    "places/gardens/day_left": slice(100),
+    "places/kitchen/query": slice(100),
+    "places/gardens/night_right": slice(50),
+}
+LATER = {"sequences/kitchen": slice(150, 300), "places/gardens/day_right": slice(50)}
+
+
+def read(data: Path, parts: dict[str, slice]) -> Frames:
+    """Return some recordings one after the other, as 640x480 BGR frames."""
+    paths = [path for name, part in parts.items() for path in sorted((data / name).iterdir())[part]]
+    frames = (cv2.imread(str(path)) for path in paths)
+    return [
+        cv2.resize(f, (640, 480), interpolation=cv2.INTER_AREA) for f in frames if f is not None
+    ]
