@@ -51,15 +51,6 @@ def test_dim_light_moves_little_of_the_vector():
     assert by_dimming(trained(normalise_light=False)) > 0.15
 
 
-def test_a_stored_picture_is_labelled_as_its_frame_was_and_teaches_nothing():
-    encoder = trained(FRAMES[:10])
-    concepts, revision = look(encoder, FRAMES[20]), encoder.patches.revision
-    labels = encoder.patches.label_image(concepts.image)
-    assert np.mean(labels == concepts.labels) > 0.85
-    assert (encoder.patches.revision, encoder.frames_learned) == (revision, 10)
-    assert encoder.patches.label_image(FRAMES[0][:3, :9]).shape == (1, 7)
-
-
 @pytest.mark.parametrize("learner", ["xtree", "scent"])
 def test_settled_concepts_hold_still_and_leave_some_budget(learner):
     encoder = trained(FRAMES[:29], learner=learner, max_concepts=40)

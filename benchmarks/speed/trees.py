@@ -14,6 +14,7 @@ from xtree_ros import Scent, XTree
 
 NAIVE = runpy.run_path(str(Path(__file__).parents[2] / "test" / "naive_xtree.py"))["NaiveXTree"]
 WIDTHS = (2, 9, 64)
+PAPER = 100, 40, 101, 0.0  # the paper's lifetime, max_members, split_candidates and min_size
 
 
 def blobs(count: int, width: int, stay: int = 2000) -> np.ndarray:
@@ -28,10 +29,10 @@ def million() -> None:
     heading("Columns", "XTree, s a million", "Naive tree", "Ratio", "Nodes", "Scent, s a million")
     for width in WIDTHS:
         rows, bounds = blobs(10**6, width), (np.zeros(width), np.ones(width))
-        tree = XTree(*bounds)
+        tree = XTree(*bounds, *PAPER)
         (ours,) = milliseconds(tree.partial_fit, [rows]) / 1e3
         (scent,) = milliseconds(Scent().partial_fit, [rows]) / 1e3
-        learn = NAIVE(*(bound.tolist() for bound in bounds)).learn
+        learn = NAIVE(*(bound.tolist() for bound in bounds), *PAPER).learn
         naive = 1e3 * milliseconds(learn, rows[:20_000].tolist())[10_000:].mean()
         row(
             width,
@@ -47,7 +48,7 @@ def one_by_one() -> None:
     heading("Columns", "Gaussians", "XTree, µs a row", "DBSTREAM", "Ratio")
     for (order, stay), width in product({"mixed": 1, "in turn": 2000}.items(), WIDTHS):
         rows = blobs(40_000, width, stay)
-        tree = XTree(np.zeros(width), np.ones(width))
+        tree = XTree(np.zeros(width), np.ones(width), *PAPER)
         peer = DBSTREAM(clustering_threshold=0.08 * width**0.5)  # about a Gaussian's size
         ours = milliseconds(tree.partial_fit, list(rows[:, None])).mean()
         theirs = milliseconds(peer.learn_one, [dict(enumerate(r)) for r in rows.tolist()]).mean()

@@ -52,14 +52,6 @@ class PatchLayer(CodeLayer):
         """Give each patch its nearest concept, after learning from the patches if asked to."""
         return self._label(coded.codes, coded.layouts, learn)
 
-    def label_image(self, grey: np.ndarray) -> np.ndarray:
-        """Label every overlapping patch of a grey image as it is, with no scaling or learning.
-
-        The result is int16, two rows and two columns smaller, and -1 while there is no concept.
-        """
-        codes = patches.encode([grey], 1, self.settings.normalise, self.margins(grey))
-        return self._vocabulary.label(codes).reshape(patches.layout(grey.shape, 1))
-
     def mean_similarity(self, coded: Coded) -> Callable[[], np.ndarray]:
         """Return a function for the patches' mean similarity to the concepts as they are now."""
         return self._vocabulary.mean_similarity(coded.codes)
