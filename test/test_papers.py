@@ -29,17 +29,28 @@ def test_the_mixed_data_example_finds_its_three_situations():
     ]
 
 
-def test_one_command_reproduces_both_papers(tmp_path):
+def test_one_command_reproduces_both_papers(tmp_path, monkeypatch, capsys):
+    """One seed, two of the sets and a short Neural Gas; the command's defaults take minutes."""
     for module in ("matplotlib", "sklearn"):
         pytest.importorskip(module, reason="needs the pip extra `benchmarks`")
-    write_folder(tmp_path / "photos", walk(4))
-    output = python(
-        "-m", "benchmarks.papers", "--runs=1", f"--data={tmp_path}", f"--out={tmp_path}"
-    )
+    monkeypatch.syspath_prepend(ROOT)
+    from benchmarks.papers import __main__, ablation, scent_paper
+
+    measure = scent_paper._measure
+
+    def measure_few(title, sets, *rest):
+        measure(title, {name: sets[name] for name in sets if name[0] in "57w"}, *rest)
+
+    monkeypatch.setattr(scent_paper, "_measure", measure_few)
+    write_folder(tmp_path / "photos", walk(2))
+    options = "--runs=1", "--steps=3000", f"--data={tmp_path}", f"--out={tmp_path}"
+    monkeypatch.setattr(sys, "argv", ["papers", *options])
+    __main__.main()
+    output = capsys.readouterr().out
     assert output.count("| 1 of 1 |") == 2
-    seven, further = re.findall(r"\| Mean \|  \|  \|  \| (\S+) \| (\S+) \|", output)
-    for error, product in (seven, further):
-        assert 0.8 < float(error) <= 1.2
-        assert float(error) < float(product) <= 1.75
+    seven, further = re.findall(r"\| Mean \|[^|]*\|[^|]*\| (\S+) / (\S+) \|.* \|  \|  \|", output)
+    assert 0.5 < float(seven[1]) < float(seven[0]) < 1.49
+    assert 0.5 < float(further[1]) < 1.1
     assert "| Mean | 1.49 / 2.29 |" in output
     assert len(list(tmp_path.glob("*.png"))) == 3
+    assert all(hasattr(owner, name) for owner, name, _ in ablation.CHANGES.values())

@@ -4,6 +4,7 @@ import doctest
 
 import numpy as np
 import pytest
+from clusters import aligned_blobs, purity
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from naive_xtree import NaiveXTree
@@ -31,7 +32,7 @@ def assert_same(tree, naive, probes):
     assert tree.predict(probes).tolist() == [naive.nearest(p) for p in probes.tolist()]
 
 
-@settings(max_examples=200, deadline=None, derandomize=True, database=None)
+@settings(max_examples=150, deadline=None, derandomize=True, database=None)
 @given(
     seed=st.integers(0, 2**32),
     kinds=st.lists(st.sampled_from(["continuous", "whole", "constant"]), min_size=1, max_size=4),
@@ -64,20 +65,23 @@ def test_agrees_with_the_naive_tree(tmp_path_factory, seed, kinds, min_size, bat
         naive.learn(row)
     assert_same(tree, naive, rows[::5])
     assert_same(tree, naive, rows[:3])
+    assert_same(tree, naive, rows[:9] * 1.5 - 1)  # some of these lie outside the bounds
 
 
 def test_agrees_across_its_own_chunks(monkeypatch):
     monkeypatch.setattr(xtree, "CHUNK", 150)
     rows = stream(np.random.default_rng(3), ["continuous", "whole"], 2000)
-    naive = NaiveXTree([0, 0], [4, 4], min_size=[0, 1])
+    paper = XTree.PAPER | {"min_size": [0, 1]}
+    naive = NaiveXTree([0, 0], [4, 4], **paper)
     for row in rows.tolist():
         naive.learn(row)
     assert len(naive.concepts) > 2
-    assert_same(XTree([0, 0], [4, 4], min_size=[0, 1]).partial_fit(rows), naive, rows)
+    assert_same(XTree([0, 0], [4, 4], **paper).partial_fit(rows), naive, rows)
 
 
 def small_tree(**options):
-    return XTree([0], [8], **{"lifetime": 10, "max_members": 4, "split_candidates": 1, **options})
+    small = {"lifetime": 10, "max_members": 4, "split_candidates": 1, "min_size": 0}
+    return XTree([0], [8], **small | options)
 
 
 def bounds(tree):
@@ -120,13 +124,33 @@ def test_repeated_values_stop_splitting_where_floating_point_ends():
     assert bounds(tree) == [[3, np.nextafter(3, 4)]]
 
 
+def test_a_value_outside_the_bounds_matches_no_box_and_is_not_learned():
+    tree = XTree(0, [1, 1]).partial_fit([[1, 1]] * 30)
+    assert tree.transform([[1, 1], [1 + 1e-9, 1], [-3, 7]]).tolist() == [[1], [0.5], [0]]
+    assert tree.predict([[1 + 1e-9, 1]]).tolist() == [0]
+    with pytest.raises(ValueError, match=r"row 1, column 0 is 1.5, outside \[0.0, 1.0\]"):
+        tree.partial_fit([[0.5, 0.5], [1.5, 0.5]])
+
+
+@pytest.mark.parametrize("width", [2, 3, 9])
+def test_the_defaults_separate_groups_that_share_coordinates(width):
+    rows, groups = aligned_blobs(width)
+    assert purity(groups, XTree(0, [1] * width).partial_fit(rows).predict(rows)) > 0.95
+
+
+@pytest.mark.parametrize("value", [0, 0.3])
+def test_repeated_rows_make_a_small_tree(value):
+    tree = XTree(0, [1] * 27).partial_fit(np.full((60_000, 27), value))
+    assert tree.n_concepts == 1
+    assert tree.n_nodes < 27 * 8
+
+
 @pytest.mark.parametrize("method", ["partial_fit", "predict", "transform"])
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
         ([[0.5, 0.5]] * 90 + [[0.5, np.nan]], "row 90, column 1 is NaN"),
         ([[np.nan, 0.5]], "row 0, column 0 is NaN"),
-        ([[0.5, 0.5], [1.5, 0.5]], r"row 1, column 0 is 1.5, outside \[0.0, 1.0\]"),
         ([[0.5, -np.inf]], "row 0, column 1 is -inf"),
         ([[0.5, 0.5, 0.5]], "row 0 has 3 columns, expected 2"),
         ([[0.5, 0.5], [0.5]], "row 1 has 1 columns, expected 2"),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -15,7 +15,7 @@ from sklearn.metrics import adjusted_rand_score
 from benchmarks import common
 from benchmarks.papers.data_sets import FURTHER, SEVEN, Data, Maker, uneven_clusters
 from benchmarks.papers.neural_gas import neural_gas, squared_error
-from benchmarks.papers.report import draw_branches, save, spread
+from benchmarks.papers.report import draw_branches, save
 from xtree_ros import Scent
 
 # The paper's table: set by model (Neural Gas, Li, Racz-Klotz, SCENT) by SSE and nodes.
@@ -32,39 +32,38 @@ PUBLISHED = np.array(
 )
 
 
-class Run(NamedTuple):
-    """One seed on one data set."""
-
-    nodes: int
-    leaves: int
-    error: float  # with each row at the leaf that the tree's own search finds
-    gas_error: float
-    kmeans_error: float
-    rand_index: float  # of the root's children against the groups; NaN without groups
-    seconds: float
+def tree_error(scent: Scent, rows: np.ndarray) -> float:
+    """Return the sum of squared errors, with each row at the leaf that the search finds."""
+    return float(((rows - scent.prototypes()[scent.predict(rows)]) ** 2).sum())
 
 
-def run(data: Data, seed: int) -> Run:
-    """Fit SCENT, then both flat clusterers with as many units as it has leaves."""
+def run(data: Data, rules: str, runs: int, steps: int) -> list[Any]:
+    """Fit SCENT with each seed, and both flat clusterers with as many units as it has leaves."""
     rows, start = data.rows, time.process_time()
-    scent = Scent(seed).fit(rows)
-    seconds = time.process_time() - start
-    top = scent.predict(rows, depth=1)
-    return Run(
-        scent.n_nodes,
-        scent.n_concepts,
-        ((rows - scent.prototypes()[scent.predict(rows)]) ** 2).sum(),
-        squared_error(rows, neural_gas(rows, scent.n_concepts, seed)),
-        KMeans(scent.n_concepts, n_init=10, random_state=seed).fit(rows).inertia_,
-        np.nan if data.groups is None else adjusted_rand_score(data.groups, top),
-        seconds,
+    trees = [Scent(seed, rules=rules).fit(rows) for seed in range(runs)]
+    seconds = (time.process_time() - start) / runs
+    nodes, leaves = np.array([[tree.n_nodes, tree.n_concepts] for tree in trees]).T
+    error = np.array([tree_error(tree, rows) for tree in trees])
+    gas = np.array([squared_error(rows, units) for units in neural_gas(rows, list(leaves), steps)])
+    kmeans = {k: KMeans(k, n_init=10, random_state=0).fit(rows).inertia_ for k in set(leaves)}
+    tops = [tree.predict(rows, depth=1) for tree in trees]
+    rand = (
+        ""
+        if data.groups is None
+        else np.median([adjusted_rand_score(data.groups, top) for top in tops])
     )
+    ratios = (
+        error.sum() / gas.sum(),
+        error @ nodes / (gas @ leaves),
+        error.sum() / sum(kmeans[k] for k in leaves),
+    )
+    return [nodes.mean(), leaves.mean(), *ratios, rand, seconds]
 
 
-def compare(runs: int, rendering: int) -> None:
-    """Print our results and the paper's, as ratios to Neural Gas."""
-    _measure("SCENT on the seven sets", SEVEN, runs, rendering)
-    _measure("SCENT on further data", FURTHER, runs, rendering)
+def compare(runs: int, rendering: int, steps: int) -> None:
+    """Print the results of both sets of rules, side by side, and then the paper's own."""
+    _measure("SCENT on the seven sets", SEVEN, runs, rendering, steps)
+    _measure("SCENT on further data", FURTHER, runs, rendering, steps)
     common.heading(
         "Set", "SCENT", "Li", "Racz-Klotz", "SCENT's nodes", title="The paper: SSE / SSE x nodes"
     )
@@ -78,7 +77,7 @@ def compare(runs: int, rendering: int) -> None:
 def draw_set_5(rendering: int, out: Path) -> None:
     """Draw figures 1 and 2: the data with the nodes' positions, and the tree."""
     rows = uneven_clusters(np.random.default_rng(rendering)).rows
-    scent = Scent().fit(rows)
+    scent = Scent(rules="paper").fit(rows)
     parent, concept = scent.hierarchy()
     branch = np.arange(len(parent))  # each node's ancestor among the root's children
     for node in np.flatnonzero(parent > 0):
@@ -100,18 +99,20 @@ def draw_set_5(rendering: int, out: Path) -> None:
     save(figure, out / "scent-set5.png")
 
 
-def _measure(title: str, sets: dict[str, Maker], runs: int, rendering: int) -> None:
-    columns = "Rows", "Nodes", "Leaves", "SSE", "SSE x nodes", "k-means SSE", "Rand", "Fit (s)"
-    common.heading("Set", *columns, title=title)
+def _measure(title: str, sets: dict[str, Maker], runs: int, rendering: int, steps: int) -> None:
+    columns = "Nodes", "Leaves", "SSE", "SSE x nodes", "Against k-means", "Rand", "Fit (s)"
+    common.heading("Set", *columns, title=f"{title}: the paper's rules / the variant")
     table = []
     for name, make in sets.items():
         data = make(np.random.default_rng(rendering))
-        nodes, leaves, error, gas, kmeans, rand, seconds = np.transpose(
-            [run(data, seed) for seed in range(runs)]
-        )
-        product = (error * nodes).sum() / (gas * leaves).sum()
-        table.append([error.sum() / gas.sum(), product, kmeans.sum() / gas.sum()])
-        sizes = len(data.rows), spread(nodes), f"{leaves.mean():.1f}"
-        groups = "" if data.groups is None else np.median(rand)
-        common.row(name, *sizes, *table[-1], groups, seconds.mean())
-    common.row("Mean", "", "", "", *np.mean(table, axis=0), "", "")
+        both = [run(data, rules, runs, steps) for rules in ("paper", "variant")]
+        table.append([figures[:5] for figures in both])
+        common.row(name, *_side_by_side(both))
+    common.row("Mean", *_side_by_side(np.mean(table, axis=0)), "", "")
+
+
+def _side_by_side(both: Any) -> list[str]:
+    digits = 0, 0, 2, 2, 2, 2, 2
+    return [
+        "" if a == "" else f"{a:.{n}f} / {b:.{n}f}" for a, b, n in zip(*both, digits, strict=False)
+    ]

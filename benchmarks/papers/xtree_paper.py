@@ -29,7 +29,7 @@ def gaussian_tree(seed: int, count: int = POINTS) -> tuple[np.ndarray, XTree]:
     rng = np.random.default_rng(seed)
     source = rng.integers(2, size=count)
     points = rng.normal(MEANS[source], DEVIATIONS[source]).clip(0, 1)
-    tree = XTree([0, 0], [1, 1], lifetime=100, max_members=40, split_candidates=101, seed=seed)
+    tree = XTree([0, 0], [1, 1], **XTree.PAPER, seed=seed)
     return points, tree.partial_fit(points)
 
 
@@ -68,8 +68,8 @@ def photographs(folder: Path, runs: int, out: Path) -> None:
     concepts, pictures = figure.add_subfigure(cells[0]), figure.add_subfigure(cells[1])
     prototypes = encoders[0].prototypes()
     concepts.suptitle(f"Fig. 5: the {len(prototypes)} concepts")
-    for place, prototype in enumerate(prototypes, 1):
-        _draw_grey(concepts.add_subplot(-(-len(prototypes) // 5), 5, place), 255 * prototype, "")
+    for index, prototype in enumerate(prototypes, 1):
+        _draw_grey(concepts.add_subplot(-(-len(prototypes) // 5), 5, index), 255 * prototype, "")
     portrait = (
         Image.open(Path(get_data_path(), "sample_data", "grace_hopper.jpg")).convert("L").reduce(2)
     )

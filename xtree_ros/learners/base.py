@@ -109,7 +109,8 @@ def check_bounds(rows: np.ndarray, low: ArrayLike, high: ArrayLike) -> None:
         row, column = np.unravel_index(good.argmin(), good.shape)
         value = rows[row, column]
         least, most = (np.broadcast_to(bound, rows.shape)[row, column] for bound in (low, high))
-        problem = "is NaN" if np.isnan(value) else f"is {value}, outside [{least}, {most}]"
+        outside = f", outside [{least}, {most}]" if np.isfinite(value) else ""
+        problem = "is NaN" if np.isnan(value) else f"is {value}{outside}"
         raise ValueError(f"row {row}, column {column} {problem}")
 
 

@@ -1,1 +1,1 @@
-"""Rohrer's X-tree. Start at `tree.py`."""
+"""Rohrer's X-tree. `tree.py` is the public class, and `growth.py` is how it learns."""

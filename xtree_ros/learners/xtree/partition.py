@@ -8,7 +8,8 @@ import numpy as np
 
 from xtree_ros.storage.state import require
 
-FEW = 64  # up to this many rows are quicker one by one
+FEW = 32  # up to this many rows are quicker one by one
+STRIDE = 4  # steps down the tree before the rows that have reached a leaf are set aside
 
 
 def with_room(array: np.ndarray, length: int) -> np.ndarray:
@@ -27,9 +28,10 @@ class Partition:
         self.low, self.high = low, high
         self.parent = [-1]
         self._splits: list[tuple[int, float, int, int] | None] = [None]  # the arrays, for `leaf`
-        self._child = np.zeros(1, np.intp)  # the lower child; 0 at a leaf
+        # A step down from a leaf leads to itself: it is its own lower child, under an endless cut.
+        self._child = np.zeros(1, np.intp)  # the lower child
         self._dim = np.zeros(1, np.intp)
-        self._cut = np.zeros(1)
+        self._cut = np.full(1, np.inf)
 
     def __len__(self) -> int:
         return len(self.parent)
@@ -44,6 +46,8 @@ class Partition:
             arrays = self._child, self._dim, self._cut
             self._child, self._dim, self._cut = (with_room(a, lower + 2) for a in arrays)
         self._child[leaf], self._dim[leaf], self._cut[leaf] = lower, dim, cut
+        for child in lower, lower + 1:
+            self._child[child], self._cut[child] = child, np.inf
         return lower
 
     def splits(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -54,36 +58,35 @@ class Partition:
     def replay(self, nodes: np.ndarray, dims: np.ndarray, cuts: np.ndarray) -> None:
         """Apply what `splits` returned."""
         for node, dim, cut in zip(nodes.tolist(), dims.tolist(), cuts.tolist(), strict=True):
-            require(0 <= node < len(self) and not self._child[node], "a split is not of a leaf")
+            require(0 <= node < len(self) and not self._splits[node], "a split is not of a leaf")
             require(0 <= dim < len(self.low), "a split is not along a dimension")
             require(self.low[dim] < cut < self.high[dim], "a cut is outside the bounds")
             self.split(node, dim, cut)
 
     def is_split(self, nodes: np.ndarray) -> np.ndarray:
         """Say which nodes have children."""
-        return (self._child[: len(self)] > 0).take(nodes)
+        return (self._cut[: len(self)] < np.inf).take(nodes)
 
     def leaves(self, rows: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
         """Return each row's leaf, walking down from the root or from a node known to hold it."""
         if len(rows) <= FEW:
             return np.array([self.leaf(row) for row in rows.tolist()], np.intp)
         nodes = np.zeros(len(rows), np.intp) if start is None else start.astype(np.intp)
-        values, width = rows.ravel(), rows.shape[1]
-        walking = np.arange(len(rows))
-        at = nodes
-        while True:
-            lower = self._child.take(at)
-            if not lower.all():
-                nodes[walking] = at
-                (going,) = lower.nonzero()
-                walking, at, lower = walking.take(going), at.take(going), lower.take(going)
-            if not len(walking):
-                return nodes
-            at = lower + (values.take(walking * width + self._dim.take(at)) >= self._cut.take(at))
+        values, walking, at = rows.ravel(), np.arange(len(rows)), nodes
+        while len(walking) > FEW:
+            offsets = walking * rows.shape[1]
+            for _ in range(STRIDE):
+                is_above = values.take(offsets + self._dim.take(at)) >= self._cut.take(at)
+                at = self._child.take(at) + is_above
+            nodes[walking] = at
+            (going,) = (self._child.take(at) != at).nonzero()
+            walking, at = walking.take(going), at.take(going)
+        nodes[walking] = list(map(self.leaf, rows.take(walking, axis=0).tolist(), at.tolist()))
+        return nodes
 
-    def leaf(self, row: Sequence[float]) -> int:
+    def leaf(self, row: Sequence[float], node: int = 0) -> int:
         """Return one row's leaf, without the cost of array operations."""
-        splits, node = self._splits, 0
+        splits = self._splits
         while split := splits[node]:
             dim, cut, lower, upper = split
             node = lower if row[dim] < cut else upper

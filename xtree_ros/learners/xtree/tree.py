@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-import heapq
 from collections.abc import Iterator
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from xtree_ros.learners.base import Hierarchy, Learner, as_rows, check_bounds, whole_number
 from xtree_ros.learners.xtree import boxes
-from xtree_ros.learners.xtree.partition import Partition, with_room
-from xtree_ros.learners.xtree.window import NEVER, Arrivals, Rows, Window
+from xtree_ros.learners.xtree.growth import Growth, Parameters
+from xtree_ros.learners.xtree.partition import Partition
+from xtree_ros.learners.xtree.window import NEVER, Rows
 from xtree_ros.storage.state import State, require
 
 CHUNK = 16384  # rows at a time, which bounds the memory used beside the input
+LARGEST = float(np.finfo(float).max)
 RANGES = {"lifetime": (1, 2**40), "max_members": (1, 2**40), "split_candidates": (1, 10_000)}
+RESOLUTION = 4  # without a min_size, a side is cut until it is less than 1/4 of its range
 SETTINGS = ("lifetime", "max_members", "split_candidates", "max_concepts", "seed")
 
 
@@ -24,14 +27,42 @@ class XTree(Learner):
 
     A leaf's members are those of the last `lifetime` observations that lie in it. With more than
     half of `max_members` it becomes a concept. With more than `max_members` it is cut near its
-    middle, at whichever of `split_candidates` places a dimension keeps most members together.
-    A row's similarity to a concept is the share of dimensions in which it lies inside the box, so
-    columns need no common scale and may be category codes.
+    middle, so that most members stay together. A row's similarity to a concept is the share of
+    dimensions in which it lies inside the box, so columns need no common scale and may be codes.
 
     Learning costs a walk down the tree for each row, and memory for the window and the nodes.
-    Boxes fit slanted clusters badly, and cuts are never taken back. Give columns of whole numbers
-    or codes a `min_size`, or repeated values are cut around until floating point runs out.
+    Boxes fit slanted clusters badly, and cuts are never taken back.
 
+    Parameters
+    ----------
+    low, high
+        The bounds of each column, both included. Only rows within them can be learned.
+    lifetime
+        The paper's L: the number of observations for which a member counts.
+    max_members
+        M. A concept needs about `max_members / 2 / lifetime` of the recent rows.
+    split_candidates
+        N: the number of cuts that are tried in each dimension.
+    min_size
+        Epsilon: a shorter side is not cut. One number, or one for each column. The default is a
+        quarter of each column's range. With 0, repeated values are cut around until floating point
+        runs out, which makes a deep, slow tree.
+    max_concepts
+        The most concepts that may form, or None for no limit.
+    seed
+        Breaks ties between cuts.
+
+    Attributes
+    ----------
+    PAPER
+        The settings of the paper's first simulation, for `XTree(low, high, **XTree.PAPER)`.
+    partition
+        The boxes of all the nodes.
+    n_concepts, n_nodes, revision
+        As for every `Learner`. Each parameter is an attribute too.
+
+    Examples
+    --------
     >>> rows = np.random.default_rng(0).normal([0.3, 0.7], 0.02, (500, 2))
     >>> tree = XTree([0, 0], [1, 1]).partial_fit(rows)
     >>> tree.transform([[0.3, 0.7], [0.9, 0.1]]).max(axis=1).tolist()
@@ -39,15 +70,21 @@ class XTree(Learner):
     """
 
     kind = "xtree"
+    PAPER: ClassVar[dict[str, Any]] = {
+        "lifetime": 100,
+        "max_members": 40,
+        "split_candidates": 101,
+        "min_size": 0.0,
+    }
 
     def __init__(
         self,
         low: ArrayLike,
         high: ArrayLike,
-        lifetime: int = 100,
-        max_members: int = 40,
-        split_candidates: int = 101,
-        min_size: ArrayLike = 0.0,
+        lifetime: int = 150,
+        max_members: int = 12,
+        split_candidates: int = 3,
+        min_size: ArrayLike | None = None,
         max_concepts: int | None = None,
         seed: int = 0,
     ) -> None:
@@ -64,15 +101,11 @@ class XTree(Learner):
         self.revision = 0
         self.partition = Partition(self.low, self.high)
         self._limits = self.low.tolist(), self.high.tolist()
-        self._rng = np.random.default_rng(self.seed)
-        self._window = Window(self.lifetime, len(self.low))
-        self._concept_at: dict[int, int] = {}  # leaf -> id
-        self._boxes = np.empty((0, 2, len(self.low)))  # id -> low, high
-        self._need = np.array([self._need_to_be_concept()])  # leaf -> members that change it
+        self._growth = self._new_growth()
 
     @property
     def n_concepts(self) -> int:
-        return len(self._concept_at)
+        return len(self._growth.concept_at)
 
     @property
     def n_nodes(self) -> int:
@@ -88,32 +121,12 @@ class XTree(Learner):
         for start in range(0, len(rows), step):
             chunk = rows[start : start + step]
             self.learn_placed(chunk, self.partition.leaves(chunk))
-        self._window.read()
+        self._growth.window.read()
         return self
 
     def learn_placed(self, rows: Rows, leaves: np.ndarray) -> None:
         """Learn valid rows whose present leaves the caller knows. `rows` must never change."""
-        queue: list[tuple[int, int, Arrivals]] = []
-
-        def schedule(leaf: int, arrivals: Arrivals, earliest: int) -> None:
-            time = arrivals.first_full(self._need.item(leaf), self.lifetime, earliest)
-            if time is not None:
-                heapq.heappush(queue, (time, leaf, arrivals))
-
-        nodes_before = self.n_nodes
-        for leaf, arrivals in self._window.filling(rows, leaves, self._need[:nodes_before]):
-            schedule(leaf, arrivals, len(self._window))
-        while queue:
-            time, leaf, arrivals = heapq.heappop(queue)
-            if leaf in self._concept_at:
-                for child, own in self._split(leaf, arrivals, time):
-                    schedule(child, own, time + 1)
-            elif self._need[leaf] != NEVER:  # the budget may have run out since it was queued
-                self._add_concept(leaf)
-                schedule(leaf, arrivals, time)
-        self._window.extend(rows, leaves)
-        if self.n_nodes > nodes_before:
-            self._window.leaves[:] = self.partition.leaves(self._window.rows, self._window.leaves)
+        self.revision += self._growth.learn(rows, leaves)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Return each row's most similar concept: the lowest id on a tie, -1 if there is none."""
@@ -124,7 +137,10 @@ class XTree(Learner):
         return nearest
 
     def transform(self, X: ArrayLike) -> np.ndarray:
-        """Return the share of dimensions in which each row lies in each concept's box."""
+        """Return the share of dimensions in which each row lies in each concept's box.
+
+        A value outside the bounds lies in no box, and the row's other values still count.
+        """
         rows = self._checked(X)
         similarity = np.empty((len(rows), self.n_concepts))
         for chunk, matches in self._matches(rows):
@@ -133,7 +149,8 @@ class XTree(Learner):
 
     def concept_bounds(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the lower and upper corners of the concepts' boxes, one row per id."""
-        return self._boxes[: self.n_concepts, 0].copy(), self._boxes[: self.n_concepts, 1].copy()
+        corners = self._growth.boxes[: self.n_concepts]
+        return corners[:, 0].copy(), corners[:, 1].copy()
 
     def traversal_distance(self, a: int, b: int) -> int:
         """Count the generations to ascend and descend between two concepts."""
@@ -164,32 +181,35 @@ class XTree(Learner):
             "split_dims": dims,
             "split_cuts": cuts,
             "concept_leaves": np.array(self._concept_leaves(), np.int64),
-            "window": self._window.rows.copy(),
+            "window": self._growth.window.rows.copy(),
         }
-        return State(self.kind, {**values, "generator": self._rng.bit_generator.state}, arrays)
+        return State(
+            self.kind, {**values, "generator": self._growth.rng.bit_generator.state}, arrays
+        )
 
     @classmethod
     def from_state(cls, state: State) -> XTree:
         low, high, min_size = state.array("space", np.float64, 3, None)
         tree = cls(low, high, min_size=min_size, **{name: state.values[name] for name in SETTINGS})
-        tree._rng.bit_generator.state = state.values["generator"]
         tree.partition.replay(
             state.array("split_nodes", np.int64, None),
             state.array("split_dims", np.int64, None),
             state.array("split_cuts", np.float64, None),
         )
-        tree.revision = tree.n_nodes // 2
-        is_split = tree.partition.is_split(np.arange(tree.n_nodes))
-        tree._need = np.where(is_split, NEVER, tree._need_to_be_concept())
+        tree._growth = growth = tree._new_growth()
+        growth.rng.bit_generator.state = state.values["generator"]
         leaves = state.array("concept_leaves", np.int64, None)
         require(((leaves >= 0) & (leaves < tree.n_nodes)).all(), "a concept is not in the tree")
-        require(not is_split[leaves].any(), "a concept is not a leaf")
+        require(not tree.partition.is_split(leaves).any(), "a concept is not a leaf")
         require(len(set(leaves.tolist())) == len(leaves), "two concepts share a leaf")
         require(len(leaves) <= (tree.max_concepts or NEVER), "it has too many concepts")
         for leaf in leaves.tolist():
-            tree._add_concept(leaf)
-        rows = tree._checked(state.array("window", np.float64, None, len(low)))
-        tree._window.extend(rows, tree.partition.leaves(rows))
+            growth.add_concept(leaf)
+        tree.revision = tree.n_nodes // 2 + tree.n_concepts
+        rows = state.array("window", np.float64, None, len(low))
+        check_bounds(rows, tree.low, tree.high)
+        growth.window.extend(rows, tree.partition.leaves(rows), {})
+        growth.window.read()
         return tree
 
     def _learn_one(self, rows: np.ndarray) -> bool:
@@ -199,52 +219,21 @@ class XTree(Learner):
             if not low <= value <= high:
                 return False
         leaf = self.partition.leaf(row)
-        return self._window.append_below(rows, leaf, self._need.item(leaf))
+        return self._growth.window.append_below(rows, leaf, self._growth.need.item(leaf))
 
-    def _need_to_be_concept(self) -> int:
-        return NEVER if self.n_concepts == self.max_concepts else self.max_members // 2 + 1
-
-    def _add_concept(self, leaf: int) -> None:
-        concept = self.n_concepts
-        self._boxes = with_room(self._boxes, concept + 1)
-        self._boxes[concept] = self.partition.box(leaf)
-        self._concept_at[leaf] = concept
-        self._need[leaf] = self.max_members + 1
-        if self.n_concepts == self.max_concepts:
-            self._need[self._need != self.max_members + 1] = NEVER
-        self.revision += 1
-
-    def _split(self, leaf: int, arrivals: Arrivals, time: int) -> list[tuple[int, Arrivals]]:
-        """Cut a concept in two, and return the children with their observations."""
-        concept = self._concept_at[leaf]
-        box = self._boxes[concept]
-        arrivals = arrivals.since(time - self.lifetime + 1)
-        members = arrivals.until(time)
-        self._need[leaf] = NEVER
-        best = boxes.best_cut(
-            members, box[0], box[1], self.split_candidates, self.min_size, self._rng
-        )
-        if best is None:
-            return []
-        dim, cut = best
-        lower = self.partition.split(leaf, dim, cut)
-        upper_is_heir = int(2 * np.count_nonzero(members[:, dim] < cut) < len(members))
-        box[1 - upper_is_heir, dim] = cut
-        self._concept_at[lower + upper_is_heir] = self._concept_at.pop(leaf)
-        self._need = with_room(self._need, lower + 2)
-        self._need[lower : lower + 2] = self._need_to_be_concept()
-        self._need[lower + upper_is_heir] = self.max_members + 1
-        self.revision += 1
-        return list(enumerate(arrivals.part(dim, cut), lower))
+    def _new_growth(self) -> Growth:
+        parameters = Parameters(*(getattr(self, name) for name in Parameters._fields))
+        return Growth(self.partition, parameters, self.seed)
 
     def _concept_leaves(self) -> list[int]:
-        return sorted(self._concept_at, key=self._concept_at.__getitem__)
+        return sorted(self._growth.concept_at, key=self._growth.concept_at.__getitem__)
 
     def _matches(self, rows: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         if not self.n_concepts:
             return
         low, high = self.concept_bounds()
-        high[high == self.high] = np.inf  # the root's upper bound belongs to the tree
+        # The root's upper bound belongs to the tree.
+        high = np.where(high == self.high, np.nextafter(high, np.inf), high)
         step = max(64, min(CHUNK, 2**21 // self.n_concepts))
         for start in range(0, len(rows), step):
             chunk = slice(start, start + step)
@@ -252,18 +241,18 @@ class XTree(Learner):
 
     def _checked(self, X: ArrayLike) -> np.ndarray:
         rows = as_rows(X, len(self.low))
-        check_bounds(rows, self.low, self.high)
+        check_bounds(rows, -LARGEST, LARGEST)
         return rows
 
 
-def _space(low: ArrayLike, high: ArrayLike, min_size: ArrayLike) -> list[np.ndarray]:
+def _space(low: Any, high: Any, min_size: Any) -> list[np.ndarray]:
     """Check the bounds and the smallest size to cut, and return one value a dimension of each."""
     given = [np.array(value, np.float64, ndmin=1) for value in (low, high, min_size)]
     width = max(len(given[0]), len(given[1]))
     for name, value, array in zip(
         ("low", "high", "min_size"), (low, high, min_size), given, strict=True
     ):
-        if not width or (np.ndim(value) and array.shape != (width,)):
+        if not width or (np.shape(value) and array.shape != (width,)):
             raise ValueError(f"{name} needs one number per dimension, not shape {array.shape}")
     lows, highs, sizes = (np.broadcast_to(array, width).copy() for array in given)
     with np.errstate(all="ignore"):
@@ -273,6 +262,8 @@ def _space(low: ArrayLike, high: ArrayLike, min_size: ArrayLike) -> list[np.ndar
         raise ValueError(
             f"column {at} needs finite bounds with low <= high, not [{lows[at]}, {highs[at]}]"
         )
+    if min_size is None:
+        sizes = (highs - lows) / RESOLUTION
     if not (np.isfinite(sizes) & (sizes >= 0)).all():
         raise ValueError(f"min_size must be finite and 0 or more, not {min_size!r}")
     return [lows, highs, sizes]

@@ -1,6 +1,6 @@
 """The X-tree's window of recent observations, and the search for the moments when a leaf is full.
 
-A leaf has `need` members at an arrival exactly when the arrival `need - 1` places earlier in the
+A leaf has `need` members at an arrival exactly when the arrival `need - 1` earlier in the
 same leaf is less than a lifetime ago. So the moments that change a tree can be found for a whole
 batch at once, with no loop over rows.
 """
@@ -13,51 +13,57 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 NEVER = 2**62  # the need of a leaf that nothing can change
-BLOCKS = 4  # to a lifetime
+SOON = 256  # arrivals among which a full leaf is looked for first, since it usually is there
 PIECE = 1024  # rows; larger temporaries would each be fresh memory, which is slow to touch
 
 
 class Rows(Protocol):
-    """Observations that are only read where they matter, by a slice or an array of positions."""
+    """Observations that are only read where they matter, by a slice or indices, as in NumPy."""
 
     def __getitem__(self, positions: Any, /) -> np.ndarray: ...
 
 
 class Arrivals(NamedTuple):
-    """The observations of one leaf: `rows[picks]`, which arrive at the ascending `times`."""
+    """The observations of one leaf: `columns[:, picks]`, which arrive at the ascending `times`."""
 
     times: np.ndarray
     picks: np.ndarray
-    rows: np.ndarray
+    columns: np.ndarray
 
     def first_full(self, need: int, lifetime: int, earliest: int) -> int | None:
         """Return the first time from `earliest` on at which the leaf has `need` members."""
-        times = self.times
+        times, back = self.times, need - 1
         if len(times) < need:
             return None
-        first = max(need - 1, int(times.searchsorted(earliest)))
-        full = times[first:] - times[first - need + 1 : len(times) - need + 1] < lifetime
-        if len(full) and full[at := full.argmax()]:
-            return times.item(first + at)
+        start = max(back, int(times.searchsorted(earliest)))
+        for stop in min(start + SOON, len(times)), len(times):
+            if start < stop:
+                full = times[start:stop] - times[start - back : stop - back] < lifetime
+                if full[at := full.argmax()]:
+                    return times.item(start + at)
+                start = stop
         return None
 
     def since(self, time: int) -> Arrivals:
         """Drop the observations before a time."""
+        if self.times.item(0) >= time:
+            return self
         first = self.times.searchsorted(time)
-        return Arrivals(self.times[first:], self.picks[first:], self.rows)
+        return Arrivals(self.times[first:], self.picks[first:], self.columns)
 
     def until(self, time: int) -> np.ndarray:
-        """Return the rows that have arrived by a time."""
-        return self.rows.take(self.picks[: self.times.searchsorted(time, "right")], axis=0)
+        """Return the observations that have arrived by a time, dimensions by rows."""
+        return self.columns.take(self.picks[: self.times.searchsorted(time, "right")], axis=1)
 
     def part(self, dim: int, cut: float) -> tuple[Arrivals, Arrivals]:
         """Share the observations between the two sides of a cut."""
-        below = self.rows[:, dim][self.picks] < cut
-        lower, upper = (
-            Arrivals(self.times.take(side), self.picks.take(side), self.rows)
-            for (side,) in (below.nonzero(), (~below).nonzero())
+        times, picks, columns = self
+        is_below = columns[dim].take(picks) < cut
+        (below,), (above,) = is_below.nonzero(), (~is_below).nonzero()
+        return (
+            Arrivals(times.take(below), picks.take(below), columns),
+            Arrivals(times.take(above), picks.take(above), columns),
         )
-        return lower, upper
 
 
 class Window:
@@ -96,8 +102,16 @@ class Window:
         self._rows[at], self._leaves[at] = row, leaf
         return True
 
-    def extend(self, rows: Rows, leaves: np.ndarray) -> None:
-        """Add a batch. It must not change before `read`, since a long one is not copied yet."""
+    def extend(self, rows: Rows, leaves: np.ndarray, born: dict[int, Arrivals]) -> None:
+        """Add a batch, and move observations into the leaves that were born during it.
+
+        The batch must not change before `read`, since a long one is not copied yet.
+        """
+        if born:
+            stream = np.concatenate([self.leaves, leaves])
+            for leaf, arrivals in born.items():
+                stream[arrivals.times] = leaf
+            self.leaves[:], leaves = stream[: len(self)], stream[len(self) :]
         self._most_members.clear()
         if len(leaves) < self.lifetime:
             at = self._advance(len(leaves))
@@ -115,49 +129,40 @@ class Window:
     def filling(
         self, rows: Rows, leaves: np.ndarray, need: np.ndarray
     ) -> Iterator[tuple[int, Arrivals]]:
-        """Yield each leaf that may reach its need during a batch, with its observations."""
-        stream = np.concatenate([self.leaves, leaves])
-        live, rank = _numbered(self._may_fill(stream, need))
-        if not len(live):
-            return
-        ranks = rank.take(stream)
+        """Yield each leaf that may reach its need during a batch, with its observations.
+
+        One sort puts each leaf's arrivals side by side, in order of time.
+        """
+        live, rank = _numbered(need != NEVER)
+        ranks = np.concatenate([rank.take(self.leaves), rank.take(leaves)])
         (times,) = (ranks > 0).nonzero()
         ranks = ranks.take(times)
         order = ranks.argsort(kind="stable")
         times, ranks = times.take(order), ranks.take(order)
-        for count in set(need[live].tolist()):
+        for count in set(need.take(live).tolist()):
             last, first = slice(count - 1, None), slice(max(0, len(times) - count + 1))
             full = (times[last] - times[first] < self.lifetime) & (ranks[last] == ranks[first])
-            found = live[np.bincount(ranks[last][full]).nonzero()[0] - 1]
-            for leaf in found[need[found] == count].tolist():
+            found = live.take(np.bincount(ranks[last][full]).nonzero()[0] - 1)
+            for leaf in found[need.take(found) == count].tolist():
                 own = times[
                     ranks.searchsorted(rank[leaf]) : ranks.searchsorted(rank[leaf], "right")
                 ]
                 yield leaf, Arrivals(own, np.arange(len(own)), self._gather(own, rows))
 
     def _gather(self, times: np.ndarray, rows: Rows) -> np.ndarray:
-        """Collect the rows of some times from the window and the batch after it, piece by piece."""
-        table = np.empty((len(times), self._rows.shape[1]))
-        old = int(times.searchsorted(len(self)))
-        table[:old] = self.rows[times[:old]]
+        """Collect the rows of some times from the window and the batch after it, as columns."""
+        columns = np.empty((self._rows.shape[1], len(times)))
+        if old := int(times.searchsorted(len(self))):
+            columns[:, :old] = self._rows_at(times[:old]).T
         for start in range(old, len(times), PIECE):
-            table[start : start + PIECE] = rows[times[start : start + PIECE] - len(self)]
-        return table
+            columns[:, start : start + PIECE] = rows[times[start : start + PIECE] - len(self)].T
+        return columns
 
-    def _may_fill(self, stream: np.ndarray, need: np.ndarray) -> np.ndarray:
-        """Rule out leaves by counting in blocks, which is quicker than the exact search."""
-        size = min(-(-self.lifetime // BLOCKS), len(stream))
-        blocks = -(-len(stream) // size)
-        if blocks * len(need) > 4 * len(stream):
-            return need != NEVER
-        bins = np.repeat(np.arange(blocks) * len(need), size)[: len(stream)]
-        bins += stream
-        counts = np.bincount(bins, minlength=blocks * len(need)).reshape(blocks, -1)
-        counts = counts.astype(np.int32)
-        spans = counts.copy()
-        for back in range(1, BLOCKS + 1):  # a lifetime touches one block more than it fills
-            spans[back:] += counts[:-back]
-        return spans.max(axis=0) >= need
+    def _rows_at(self, times: np.ndarray) -> np.ndarray:
+        """Return some of the window's rows, without copying a batch that was put off."""
+        if self._unread is None:
+            return self.rows.take(times, axis=0)
+        return self._unread[times - self.lifetime]
 
     def _advance(self, count: int) -> int:
         """Make room for at most a lifetime of new observations, and return where they go."""
