@@ -1,10 +1,11 @@
-# With ROS 2 sourced, .venv sits on top of it. Without, .venv gets the ROS 2 wheels.
+# With ROS 2 sourced, .venv sits on top of it and keeps its NumPy, which cv_bridge and the message
+# packages were built for. Without, .venv gets the ROS 2 wheels.
 PYTHON ?= python3
 ifdef ROS_DISTRO
 VENV_FLAGS = --system-site-packages
-INSTALL = .venv/bin/pip install --no-deps -e . && .venv/bin/pip install hypothesis pytest rosbags tqdm
+REQUIREMENTS = -e '.[test]' $$(.venv/bin/pip list --format freeze | grep -i '^numpy==')
 else
-INSTALL = .venv/bin/pip install -e '.[standalone,test]'
+REQUIREMENTS = -e '.[standalone,test]'
 endif
 READY = .venv/ready-$(or $(ROS_DISTRO),standalone)
 MICROMAMBA ?= micromamba
@@ -33,8 +34,9 @@ harmonic: .gazebo/harmonic/ready
 world: $(READY)
 	.venv/bin/python sim/scripts/make_house.py
 
+# The tests spend much of their time waiting for nodes, so three run at once even on two cores.
 test: $(READY)
-	.venv/bin/python -m pytest
+	.venv/bin/python -m pytest --numprocesses 3 --dist loadfile
 
 # Every speed figure of docs/benchmarks.md: make benchmark DATA=FOLDER
 benchmark: $(READY)
@@ -46,7 +48,10 @@ benchmark: $(READY)
 
 venv: $(READY)
 
+# A .venv that was made for another ROS 2 is emptied first. Ubuntu 22.04's pip and setuptools would
+# follow setup.cfg, which is for colcon, and put the commands in .venv/lib.
 $(READY): setup.py
-	$(PYTHON) -m venv $(VENV_FLAGS) .venv
-	$(INSTALL)
+	$(PYTHON) -m venv $(VENV_FLAGS) $(if $(filter-out $@,$(wildcard .venv/ready-*)),--clear) .venv
+	.venv/bin/python -m pip install --quiet 'pip>=23'
+	.venv/bin/pip install --use-pep517 $(REQUIREMENTS)
 	touch $@
