@@ -3,8 +3,10 @@
 import json
 import math
 import signal
+from itertools import pairwise
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from node_rig import LATCHED, PERIOD_NS, String
@@ -16,13 +18,16 @@ from xtree_ros.ros.messages import to_nanoseconds, to_stamp
 
 def test_every_output_equals_the_librarys(rig):
     node, encoder = rig(), ConceptEncoder()
-    for frame in walk(30):
-        vector = node.answer(frame)
-        concepts = encoder.process(frame)
-        place = encoder.places.observe(concepts, node.stamp_ns)
+    for grey in walk(30):
+        frame = cv2.applyColorMap(grey, cv2.COLORMAP_JET)
+        vector = node.answer(node.message(frame[..., ::-1], "rgb8"))
+        concepts, place = encoder.step(frame, node.stamp_ns)
         similarity, grid, labels, novelty = (
             node.heard[name][-1] for name in ("similarity", "concept_grid", "labels", "novelty")
         )
+        np.testing.assert_array_equal(node.heard["colours"][-1].data, concepts.colour)
+        assert node.heard["scene"][-1].data == concepts.scene
+        np.testing.assert_allclose(node.heard["change"][-1].data, place.change, atol=1e-5)
         np.testing.assert_array_equal(vector, concepts.vector)
         np.testing.assert_allclose(similarity.data, concepts.similarity, atol=1e-6)
         np.testing.assert_allclose(novelty.data, place.novelty, atol=1e-5)
@@ -30,7 +35,7 @@ def test_every_output_equals_the_librarys(rig):
         np.testing.assert_array_equal(np.frombuffer(grid.data, "<f4"), concepts.grid.ravel())
         assert (labels.encoding, (labels.height, labels.width)) == ("mono16", concepts.labels.shape)
         np.testing.assert_array_equal(np.frombuffer(labels.data, "<i2"), concepts.labels.ravel())
-    assert encoder.n_concepts > 10
+    assert encoder.n_concepts > 10 and concepts.colour.any()
     assert math.isnan(node.heard["novelty"][0].data)
     node.status(lambda status: status["frames"] == "30")
     status = next(status for status in node.statuses() if status["frames"] == "30")
@@ -99,6 +104,34 @@ def test_each_vector_names_the_edition_of_its_meaning(rig, probe, learner):
     assert before[0]["identity"] != after["identity"]
     late = probe.subscribe(String, f"{node.name}/vocabulary", LATCHED)
     node.wait(lambda: late and json.loads(late[-1].data) == after, "the latched edition")
+
+
+def test_the_vocabulary_says_when_it_has_settled_and_what_colours_and_scenes_mean(rig):
+    node, encoder = rig(settle_frames=20), ConceptEncoder(settle_frames=20)
+    assert node.editions()[0]["settled"] is False
+    for grey in walk(200, step=0.1):
+        frame = cv2.applyColorMap(grey, cv2.COLORMAP_JET)
+        node.answer(node.message(frame, "bgr8"))
+        encoder.process(frame)
+        if encoder.settled and len(encoder.scenes):
+            break
+    expected = {
+        "settled": True,
+        "serials": encoder.patches.serials().tolist(),
+        "colour_serials": encoder.colours.serials().tolist(),
+        "scene_serials": encoder.scenes.serials().tolist(),
+    }
+    assert any(expected["colour_serials"]) and any(expected["scene_serials"])
+    node.wait(lambda: expected.items() <= node.editions()[-1].items(), "the vocabulary")
+    editions = node.editions()
+    assert (
+        node.heard["colours"][-1].layout.dim[0].label == f"colour@{editions[-1]['colour_edition']}"
+    )
+    for before, after in pairwise(editions):
+        assert after["edition"] - before["edition"] == (after["serials"] != before["serials"])
+    node.status(
+        lambda status: (status["settled"], status["scenes"]) == ("true", str(len(encoder.scenes)))
+    )
 
 
 def test_no_worker_threads_are_started(rig, monkeypatch):
