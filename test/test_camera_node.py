@@ -45,7 +45,7 @@ def test_a_loop_passes_a_bad_frame_and_ends_on_a_signal(start, probe, tmp_path):
     wait_for(lambda: len(messages) >= 6)
     assert shown(messages[:6]) == [0, 2] * 3
     assert camera.stop(signal.SIGTERM) == 0
-    assert camera.log.count("skipped frame 1: 1.png") == 1
+    assert camera.log.count("skipped frame 1: '1.png'") == 1
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,7 @@ def test_a_taught_route_gives_poses_and_names_after_a_restart(rig, probe, tmp_pa
     robot = Robot(teacher)
     amcl.publish(start)
     name_places(teacher, names, " Küche\n", "naming places 'Küche'")
+    name_places(teacher, names, "x" * 1000, "ignoring a name")
     robot.drive(range(60))
     name_places(teacher, names, "", "no longer naming")
     robot.drive(range(60, 120))
@@ -95,7 +96,10 @@ def test_a_pose_from_odometry_is_offered_only_until_that_restarts(rig):
     robot.driven, restarted = 0.0, node.stamp_ns
     robot.drive(range(30, 60))
     assert to_nanoseconds(node.heard["place"][-1].header.stamp) > restarted
-    assert to_nanoseconds(node.heard["pose"][-1].header.stamp) <= restarted
+    for pose in node.heard["pose"]:  # a place that is passed again gets a pose in the new frame
+        stamp_ns = to_nanoseconds(pose.header.stamp)
+        steps = robot.frame_at[stamp_ns] - 30 * (stamp_ns > restarted)
+        assert pose.pose.pose.position.x == pytest.approx(STEP * steps, abs=0.4)
 
 
 def test_remember_follows_learn_until_it_is_given(rig, tmp_path):

@@ -47,6 +47,7 @@ def test_a_pose_is_carried_on_from_its_own_moment_with_growing_variance(arrives)
     tracker, late = PoseTracker(), HISTORY / 20 + 10
     drive(tracker, 0, arrives)
     tracker.on_pose(message(1, 10, 20, math.pi / 2, "map", 0.01))
+    assert tracker.odometry_origin()
     drive(tracker, arrives, 5)
     near = tracker.at(ns(5))
     assert near[:4] == pytest.approx((10, 22, math.pi / 2, "map")) and not near.odometry
@@ -62,6 +63,7 @@ def test_without_odometry_a_pose_soon_goes_stale():
     tracker = PoseTracker()
     tracker.on_pose(message(0, 1, 2, 0.3, "map", 0.01))
     tracker.on_pose(message(0, math.nan, 0, 0, "map"))
+    tracker.on_pose(message(0, 0, 0, 0, "map", 1e99))
     assert tracker.at(ns(0)) == pytest.approx((1, 2, 0.3, "map", 0.01, 0.01, False))
     assert tracker.at(ns(0.5)).position_variance > 0.05
     assert tracker.at(ns(2)) is None

@@ -29,6 +29,8 @@ from xtree_ros.vision.encoder import ConceptEncoder
 from xtree_ros.vision.grey import FrameError
 from xtree_ros.vision.resume import resume
 
+MAX_NAME = 200  # every keyframe is saved with its name
+
 
 class XTreeNode(ManagedNode):
     """Learns a vocabulary from `image`, and publishes each frame in its terms.
@@ -170,16 +172,14 @@ class XTreeNode(ManagedNode):
         )
 
     def _on_name(self, message: String) -> None:
-        name = message.data.strip()
-        try:
-            self._opened().model.places.name = name
-        except ValueError as error:
-            self.get_logger().warning(f"ignoring a name: {error}")
-            return
-        if name and not self._given["remember"]:
-            self.get_logger().warning(f"remember is false, so no place is named '{name}' yet")
-        else:
-            self.get_logger().info(f"naming places '{name}'" if name else "no longer naming places")
+        name, log = message.data.strip(), self.get_logger()
+        if not self._autosave or len(name) > MAX_NAME:
+            why = f"it has over {MAX_NAME} letters" if self._autosave else "there is no model yet"
+            log.warning(f"ignoring a name, as {why}", throttle_duration_sec=10)
+        elif name != (places := self._autosave.model.places).name:
+            places.name = name
+            later = "" if self._given["remember"] else ", once remember is true"
+            log.info(f"naming places '{name}'{later}" if name else "no longer naming places")
 
     async def _on_save(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         try:

@@ -93,9 +93,7 @@ def _exposed_like(now: np.ndarray, before: np.ndarray) -> np.ndarray:
 
 
 def _warped(picture: np.ndarray, source: np.ndarray) -> np.ndarray:
-    return cv2.remap(
-        picture, source, NONE, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-    )
+    return cv2.remap(picture, source, NONE, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _grey(picture: np.ndarray) -> np.ndarray:

@@ -42,7 +42,7 @@ class PoseTracker:
 
     The last pose from the localiser is carried on by odometry, and its variances grow with the way
     driven. With no localiser the pose is the odometry's own. Messages may be rclpy's or rosbags',
-    and those that hold NaN are ignored.
+    and those that hold NaN or a senselessly large number are ignored.
     """
 
     def __init__(self) -> None:
@@ -57,7 +57,7 @@ class PoseTracker:
         stamp_ns, x, y, yaw = _read(message)
         xx, xy, yy, yaw_variance = (float(message.pose.covariance[i]) for i in (0, 1, 7, 35))
         widest = (xx + yy) / 2 + math.hypot((xx - yy) / 2, xy)
-        if math.isfinite(x + y + yaw + widest + yaw_variance):
+        if _sane(x, y, yaw, widest, yaw_variance):
             frame = message.header.frame_id or "map"
             self._fix = stamp_ns, Pose(x, y, yaw, frame, max(widest, 0.0), max(yaw_variance, 0.0))
             self._anchor = None
@@ -65,7 +65,7 @@ class PoseTracker:
     def on_odometry(self, message: Any) -> bool:
         """Take in a nav_msgs/Odometry, and say whether its frame has restarted."""
         stamp_ns, x, y, yaw = _read(message)
-        if not math.isfinite(x + y + yaw):
+        if not _sane(x, y, yaw):
             return False
         new, frame = _Reading(stamp_ns, x, y, yaw), message.header.frame_id or "odom"
         restarted = bool(self._readings) and (frame != self._odometry_frame or self._jumps(new))
@@ -103,8 +103,8 @@ class PoseTracker:
 
     def odometry_origin(self) -> Pose | None:
         """Return where the odometry frame's origin lies in the localiser's frame, if known."""
-        if self._fix and self._anchor:
-            return _carry(self._fix[1], self._anchor, self._anchor._replace(x=0, y=0, yaw=0))
+        if self._fix and (anchor := self._anchor or self._reading_at(self._fix[0])):
+            return _carry(self._fix[1], anchor, anchor._replace(x=0, y=0, yaw=0))
         return None
 
     def _jumps(self, new: _Reading) -> bool:
@@ -158,6 +158,10 @@ def _read(message: Any) -> tuple[int, float, float, float]:
     at, q = pose.position, pose.orientation
     yaw = math.atan2(2 * (q.w * q.z + q.x * q.y), q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z)
     return int(stamp.sec) * 10**9 + int(stamp.nanosec), float(at.x), float(at.y), yaw
+
+
+def _sane(*numbers: float) -> bool:
+    return all(abs(number) < 1e8 for number in numbers)  # more than the way round the Earth
 
 
 def _wrap(angle: float) -> float:
