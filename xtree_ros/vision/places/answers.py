@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -47,23 +48,21 @@ class Answers:
         earlier: list[Earlier] = []
         if search.candidates:
             place, earlier = self._matched(place, search, probabilities[:-1])
-        if home and not place.revisit:
-            own = int(search.likeness[: len(search.at)].argmax())
-            place = replace(place, match=self._keyframes[search.at[own]], score=0.0, novelty=0.0)
-            place, earlier = replace(place, offset=0.0), [Earlier(home.steady or home.view)]
+        if home and not place.revisit:  # familiar, but no return: the robot never left
+            own = self._keyframes[search.at[search.likeness[: len(search.at)].argmax()]]
+            place = replace(place, match=own, score=0.0, novelty=0.0, offset=0.0)
+            earlier = [Earlier(home.steady or home.view)]
         elif home and home.steady:
             earlier.insert(0, Earlier(home.steady))
         if not earlier:
             return place
+
+        unexplained = cache(partial(self._detector.unexplained, view.picture, earlier))
+        place = replace(place, _difference=lambda: change.cells(unexplained()))
         if not (place.revisit or home):
-            compare = self._detector.unexplained
-            return replace(place, _difference=lambda: change.cells(compare(view.picture, earlier)))
-        shares = self._detector.unexplained(view.picture, earlier)
-        amount = change.amount(shares)
-        novelty = max(place.novelty, CHANGE_NOVELTY * amount)
-        return replace(
-            place, change=amount, novelty=novelty, _difference=lambda: change.cells(shares)
-        )
+            return place
+        amount = change.amount(unexplained())
+        return replace(place, change=amount, novelty=max(place.novelty, CHANGE_NOVELTY * amount))
 
     def _matched(
         self, place: Place, search: Search, probabilities: np.ndarray
@@ -86,4 +85,7 @@ class Answers:
         neighbours = np.flatnonzero(apart == 1).tolist()
         neighbours.sort(key=lambda which: -search.likeness[which])
         nearest = [best, *neighbours] if revisit else [best]
-        return place, [Earlier(keyframes[at[which]], alignment.shift(which)) for which in nearest]
+        return place, [
+            Earlier(keyframes[at[which]], alignment.shift(which), search.likeness[which])
+            for which in nearest
+        ]

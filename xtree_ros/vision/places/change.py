@@ -13,20 +13,28 @@ from xtree_ros.vision.places.view import View, resized
 
 WIDTH, HEIGHT = 80, 60
 ROWS, COLUMNS = 12, 16  # of `Place.difference`
-OBJECT = 9  # pixels: the side of the smallest change that counts, which is 1.7% of the view
-LEAST = 10.0  # grey values by which a pixel must differ in a view that otherwise fits exactly
-MISFIT = 6.0  # and this many times the median misfit more
+OBJECT = 11  # pixels: differences are averaged over a square of this side, 2.5% of the view
+SIDES = 20  # pixels at each side that count for less: there, near things are too fast to align
+MOST = 40.0  # grey values: no pixel counts for more, so a change must have some size
+LEAST = 22.0  # the mean difference that is a change in a view that otherwise fits exactly,
+MISFIT = 3.0  # to which this many times the view's median difference is added,
+ALIKE, UNLIKE = 0.55, 60.0  # and below this likeness, this much for each unit that it lacks
+# Brightness and two colour differences, from BGR. Colour varies less, so it counts for more.
+OPPONENTS = np.array([[0.114, 0.587, 0.299], [-1.5, 0, 1.5], [-0.75, 1.5, -0.75]], np.float32)
+GREY_GAIN = 2.6  # a grey picture has only brightness to differ in
 BLACK = 8  # grey values added before two are divided
 NONE: Any = None
 SQUARE = np.ones((3, 3), np.uint8)
 PIXELS = np.dstack(np.meshgrid(np.arange(WIDTH), np.arange(HEIGHT))).astype(np.float32)
+_SIDEWAYS = ((abs(PIXELS[0, :, 0] - (WIDTH - 1) / 2) + SIDES - WIDTH / 2) / SIDES).clip(0) ** 1.5
 
 
 class Earlier(NamedTuple):
-    """An earlier picture of the place, and how far right and down its scene lies now, in frames."""
+    """An earlier picture of the place."""
 
     source: Keyframe | View
-    shift: tuple[float, float] = (0.0, 0.0)
+    shift: tuple[float, float] = (0.0, 0.0)  # of its scene to the right and down, in frames
+    likeness: float = 1.0  # the less, the more a difference in viewpoint explains
 
 
 class ChangeDetector:
@@ -37,51 +45,56 @@ class ChangeDetector:
         self._flow.setFinestScale(1)
 
     def unexplained(self, picture: np.ndarray, earlier: Sequence[Earlier]) -> np.ndarray:
-        """Return the share of changed pixels around each pixel of a small picture.
+        """Return how changed each pixel of a small picture is. From 0.5 it is a change.
 
         The earlier pictures are tried in turn, for as long as anything is left to explain.
         """
         now = resized(picture, WIDTH, HEIGHT)
-        changed, unseen = np.ones((2, HEIGHT, WIDTH), bool)
+        least = np.full((HEIGHT, WIDTH), np.inf, np.float32)
+        moved = min(1.0, max(0.0, 4 * (1 - earlier[0].likeness)))
+        weights = 1 - np.float32(moved) * _SIDEWAYS
         for before in earlier:
-            differs, seen = self._compare(now, before)
-            changed &= differs | ~seen
-            unseen &= ~seen
-            shares = cv2.blur(
-                (changed & ~unseen).astype(np.float32), (OBJECT, OBJECT), borderType=0
+            least = np.minimum(least, self._differences(now, before))
+            seen = np.where(least < np.inf, least, np.float32(0))
+            means = cv2.blur(seen * weights, (OBJECT, OBJECT), borderType=cv2.BORDER_CONSTANT)
+            sample = np.sort(means[::4, ::4], axis=None)
+            limit = (
+                LEAST
+                + MISFIT * sample[len(sample) // 2]
+                + UNLIKE * max(0, ALIKE - earlier[0].likeness)
             )
-            if not amount(shares):
+            changed = means / np.float32(2 * limit)
+            if amount(changed) < 0.4:
                 break
-        return shares
+        return changed
 
-    def _compare(self, now: np.ndarray, earlier: Earlier) -> tuple[np.ndarray, np.ndarray]:
-        """Return which pixels differ from an earlier picture's, and which that one shows at all."""
+    def _differences(self, now: np.ndarray, earlier: Earlier) -> np.ndarray:
+        """Return how far each pixel is from an earlier picture's; infinity where that has none."""
         before = resized(earlier.source.picture, WIDTH, HEIGHT)
         if now.ndim != before.ndim:
             now, before = _grey(now), _grey(before)
-        shift = np.multiply(earlier.shift, (WIDTH, HEIGHT), dtype=np.float32)
-        shifted = _warped(_grey(before), PIXELS - shift)
-        source = PIXELS - shift + self._flow.calc(_grey(now), shifted, NONE)
-        seen = cv2.inRange(source, (1, 1), (WIDTH - 2, HEIGHT - 2)) > 0
-        expected = _exposed_like(now, _warped(before, source))
+        x, y = earlier.shift
+        source = cv2.subtract(PIXELS, (x * WIDTH, y * HEIGHT, 0, 0))
+        source += self._flow.calc(_grey(now), _warped(_grey(before), source), NONE)
+        found, expected = _smoothed(now), _smoothed(_exposed_like(now, _warped(before, source)))
         # A value anywhere between those of the pixels around is a small error of alignment.
         low, high = cv2.erode(expected, SQUARE), cv2.dilate(expected, SQUARE)
-        excess = cv2.max(cv2.subtract(now, high), cv2.subtract(low, now))
+        excess = np.maximum(np.maximum(found - high, low - found), 0)
         if now.ndim == 3:
-            excess = np.maximum.reduce(cv2.split(excess))
-        misfit = _grey(cv2.absdiff(now, expected))[::3, ::3]
-        typical = float(np.partition(misfit, misfit.size // 2, axis=None)[misfit.size // 2])
-        return excess > LEAST + MISFIT * typical, seen
+            excess = cv2.transform(excess, np.ones((1, 3), np.float32))
+        excess = np.minimum(excess, MOST)
+        excess[cv2.inRange(source, (1, 1), (WIDTH - 2, HEIGHT - 2)) == 0] = np.inf
+        return excess
 
 
-def amount(shares: np.ndarray) -> float:
-    """Turn the result of `unexplained` into one number from 0 to 1. From 0.5 is a change."""
-    return min(max((float(shares.max()) - 0.3) / 0.5, 0.0), 1.0)
+def amount(changed: np.ndarray) -> float:
+    """Turn the result of `unexplained` into one number from 0 to 1. From 0.5 it is a change."""
+    return min(max(2 * float(changed.max()) - 0.5, 0.0), 1.0)
 
 
-def cells(shares: np.ndarray) -> np.ndarray:
+def cells(changed: np.ndarray) -> np.ndarray:
     """Reduce the result of `unexplained` to ROWS by COLUMNS."""
-    return cv2.resize(shares, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA).clip(0, 1)
+    return cv2.resize(changed, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA).clip(0, 1)
 
 
 def _exposed_like(now: np.ndarray, before: np.ndarray) -> np.ndarray:
@@ -98,3 +111,8 @@ def _warped(picture: np.ndarray, source: np.ndarray) -> np.ndarray:
 
 def _grey(picture: np.ndarray) -> np.ndarray:
     return picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
+
+
+def _smoothed(picture: np.ndarray) -> np.ndarray:
+    values = cv2.boxFilter(picture, cv2.CV_32F, (3, 3))
+    return cv2.transform(values, OPPONENTS) if picture.ndim == 3 else values * np.float32(GREY_GAIN)
