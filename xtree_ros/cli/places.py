@@ -7,11 +7,13 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from xtree_ros.cli.options import add_settings, given_settings
-from xtree_ros.offline.reading import GoodFrames
+from xtree_ros.offline.reading import GoodFrames, read_ahead
+from xtree_ros.offline.terminal import progress_bar, warn
 from xtree_ros.sources import open_recording
 from xtree_ros.vision.routes import match_routes
 
@@ -26,8 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    ref = GoodFrames(open_recording(args.ref, args.topic))
-    query = GoodFrames(open_recording(args.query, args.query_topic or args.topic))
+    ref = _open(args.ref, args.topic)
+    query = _open(args.query, args.query_topic or args.topic)
     places = match_routes(_pixels(ref), _pixels(query), **given_settings(args))
     printed = 0
 
@@ -48,5 +50,11 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
+def _open(path: str, topic: str | None) -> GoodFrames:
+    return GoodFrames(open_recording(path, topic), partial(warn, path))
+
+
 def _pixels(frames: GoodFrames) -> Iterator[np.ndarray]:
-    return (pixels for _, pixels in frames)
+    recording = frames.recording
+    for _, pixels in progress_bar(recording.path.name, recording.length, read_ahead(iter(frames))):
+        yield pixels

@@ -1,84 +1,91 @@
-"""Reads a recording for a command: ahead on a thread, with a progress bar, past bad frames."""
+"""Reads a recording for a command: past bad frames, and ahead on a thread."""
 
 from __future__ import annotations
 
-import argparse
-import re
-import sys
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import islice
+from typing import TypeVar
 
 import numpy as np
-from tqdm import tqdm
 
+from xtree_ros.offline.terminal import describe
 from xtree_ros.sources import Frame, Recording, SourceError
+from xtree_ros.sources.warn_once import WarnOnce
 
-READ_AHEAD = 4
-MAX_WARNINGS = 10
-
-
-def frame_rate(text: str) -> float:
-    """Parse the value of --fps."""
-    if not 0.001 <= float(text) <= 10_000:
-        raise argparse.ArgumentTypeError(f"must be from 0.001 to 10000, not {text}")
-    return float(text)
+BATCH, BATCHES_AHEAD = 2, 3
+Item = TypeVar("Item")
 
 
 class GoodFrames:
-    """Iterates over a recording's usable frames, as (stamp in nanoseconds, grey pixels)."""
+    """Iterates once over a recording's usable frames, each with its pixels.
 
-    def __init__(self, recording: Recording) -> None:
-        self.recording = recording
-        self.good = 0
-        self.stopped_by = 0  # set to a signal's number to end the iteration early
+    Attributes:
+        recording: What is read.
+        good: The number of usable frames so far.
+    """
+
+    def __init__(self, recording: Recording, warn: Callable[[str], object]) -> None:
+        self.recording, self.good = recording, 0
+        self._warn, self._warn_once = warn, WarnOnce(warn)
         self._skips: list[int] = []  # for each bad frame, how many good ones came before it
-        self._warned: set[str] = set()
+        self._warnings = 0  # how many of the recording's own have been passed on
 
     @property
     def bad(self) -> int:
+        """The number of frames that were skipped so far."""
         return len(self._skips)
 
     def number(self, index: int) -> int:
         """Return the recording's number for the good frame that had this index."""
         return index + bisect_right(self._skips, index)
 
-    def __iter__(self) -> Iterator[tuple[int, np.ndarray]]:
-        path, length = self.recording.path, self.recording.length
-        self.good, self._skips = 0, []
-        with tqdm(desc=path.name, total=length, unit=" frames", disable=None, leave=False) as bar:
-            for frame in _read_ahead(self.recording):
-                bar.update()
+    def __iter__(self) -> Generator[tuple[Frame, np.ndarray], None, None]:
+        path, length, problem = self.recording.path, self.recording.length, ""
+        try:
+            for frame in self.recording.frames():
+                self._pass_warnings_on()
                 if frame.pixels is None:
-                    self._skip(frame.problem)
+                    problem = problem or f": {frame.problem}"
+                    self._warn_once(f"skipped frame {self.good + self.bad}: {frame.problem}")
+                    self._skips.append(self.good)
                 else:
                     self.good += 1
-                    yield frame.stamp_ns, frame.pixels
-                if self.stopped_by:
-                    break
+                    yield frame, frame.pixels
+        except OSError as error:  # so that it is not taken for a fault in writing the results
+            raise SourceError(describe(error)) from error
         if not self.good:
-            raise SourceError(f"{path} has no usable frame")
-        expected = 0.9 * (length or 0) - 1  # a video's count is an estimate
-        if self.good + self.bad < expected and not self.stopped_by:
+            raise SourceError(f"{path} has no usable frame{problem}")
+        if self.good + self.bad < 0.9 * (length or 0) - 1:  # a video's count is an estimate
             self._warn(f"ends after {self.good + self.bad} of the {length} frames that it claims")
 
-    def _skip(self, problem: str) -> None:
-        self._warn(f"skipped frame {self.good + self.bad}: {problem}")
-        self._skips.append(self.good)
-
-    def _warn(self, text: str) -> None:
-        kind = re.sub(r"\d+", "", text)
-        if kind not in self._warned and len(self._warned) < MAX_WARNINGS:
-            self._warned.add(kind)
-            tqdm.write(f"warning: {self.recording.path}: {text}", sys.stderr)
+    def _pass_warnings_on(self) -> None:
+        for text in self.recording.warnings[self._warnings :]:
+            self._warn(text)
+            self._warnings += 1
 
 
-def _read_ahead(recording: Recording) -> Iterator[Frame]:
+def read_ahead(items: Generator[Item, None, None]) -> Generator[Item, None, None]:
     """OpenCV decodes without holding Python's lock, so a second core can do that meanwhile."""
-    with closing(recording.frames()) as frames, ThreadPoolExecutor(1, "read") as reader:
-        ahead = deque(reader.submit(next, frames, None) for _ in range(READ_AHEAD))
-        while frame := ahead.popleft().result():
-            ahead.append(reader.submit(next, frames, None))
-            yield frame
+
+    def take() -> tuple[list[Item], SourceError | None]:
+        batch: list[Item] = []
+        try:
+            batch.extend(islice(items, BATCH))
+        except SourceError as error:  # raised after the frames that came before it
+            return batch, error
+        return batch, None
+
+    with closing(items), ThreadPoolExecutor(1, "read") as reader:
+        ahead = deque(reader.submit(take) for _ in range(BATCHES_AHEAD))
+        while True:
+            batch, error = ahead.popleft().result()
+            ahead.append(reader.submit(take))
+            yield from batch
+            if error:
+                raise error
+            if not batch:
+                return

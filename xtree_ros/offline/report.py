@@ -1,69 +1,66 @@
-"""The one picture that sums up a recording, gathered in bounded memory."""
+"""The one picture that sums up a run, gathered in bounded memory."""
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from xtree_ros.offline.tables import Row
+from xtree_ros.offline.rows import Rows
+from xtree_ros.offline.search_index import Thumbnails
 from xtree_ros.vision import views
 from xtree_ros.vision.drawing import canvas
 from xtree_ros.vision.drawing.canvas import FAINT, blank, fitted_size, panel, resized, table, write
 from xtree_ros.vision.drawing.palette import NOVEL, REVISIT, concept_colours
 from xtree_ros.vision.encoder import ConceptEncoder
-from xtree_ros.vision.layers.concepts import Concepts
 
-COLUMNS = 1024  # when the recording outgrows them, neighbours merge
+COLUMNS = 1024
 SHOWN = 6  # novel frames
 MARGIN = 36  # pixels left of a plot, for its scale
 RULE = (70, 62, 58)
 
 
-class Highlight(NamedTuple):
+class Moment(NamedTuple):
     novelty: float
+    row: int
+    recording: int
     frame: int
-    image: np.ndarray
 
 
 class Report:
-    """Give it each frame with `add`, then `draw`."""
+    """Sums rows up in at most COLUMNS stretches of equal length, and draws them.
 
-    def __init__(self, n_concepts: int, length: int | None) -> None:
-        self._apart = (length or 1000) / (4 * SHOWN)  # a novel frame stands for its neighbours too
-        self._count, self._per_column = 0, 1
-        self._sums = np.zeros((COLUMNS, n_concepts), np.float32)
-        self._novelty = np.full(COLUMNS, -1.0)  # each column's highest; -1 is too early to say
-        self._revisits = np.zeros(COLUMNS, bool)
-        self._first_frames = np.zeros(COLUMNS, np.int64)
-        self._highlights: list[Highlight] = []
+    Attributes:
+        most_novel: The moments that the picture shows, the most novel first.
+    """
 
-    def add(self, row: Row, concepts: Concepts) -> None:
-        if self._count == COLUMNS * self._per_column:
-            self._merge_columns()
-        column, within = divmod(self._count, self._per_column)
-        if not within:
-            self._first_frames[column] = row.frame
-        self._sums[column] += row.vectors
-        self._revisits[column] |= row.revisit
-        if not math.isnan(row.novelty):
-            self._novelty[column] = max(row.novelty, self._novelty[column])
-            self._consider(Highlight(row.novelty, row.frame, concepts.frame))
-        self._count += 1
-        self._last = concepts
-
-    def most_novel(self) -> list[int]:
-        """Return the numbers of the frames that the picture shows, the most novel first."""
-        return [highlight.frame for highlight in self._highlights]
+    def __init__(self, rows: Rows, thumbnails: Thumbnails, several: bool) -> None:
+        self._thumbnails, self._several = thumbnails, several
+        used = min(COLUMNS, len(rows))
+        self._sums = np.zeros((used, *rows.layout["vectors"].shape), np.float32)
+        self._revisits = np.zeros(used, bool)
+        self._firsts: dict[int, Moment] = {}
+        self._peaks: dict[int, Moment] = {}  # a novelty of -1 is too early to say
+        start = 0
+        for block in rows.blocks("vectors", "novelty", "revisit", "recording", "frame"):
+            self._add(block, start, (start + np.arange(len(block["frame"]))) * used // len(rows))
+            start += len(block["frame"])
+        self._novelty = np.array([peak.novelty for peak in self._peaks.values()])
+        self.most_novel: list[Moment] = []
+        apart = len(rows) / (4 * SHOWN)  # a novel frame stands for its neighbours too
+        for peak in sorted(self._peaks.values(), key=lambda peak: -peak.novelty):
+            is_apart = all(abs(peak.row - other.row) >= apart for other in self.most_novel)
+            if peak.novelty >= 0 and is_apart and len(self.most_novel) < SHOWN:
+                self.most_novel.append(peak)
 
     def draw(self, encoder: ConceptEncoder) -> np.ndarray:
         """Return the picture, in BGR."""
         gallery = views.gallery(encoder)
         box = (480, len(gallery) - canvas.CAPTION_HEIGHT)
-        last = panel(views.concept_map(self._last, box), box, "Concept map of the last frame")
+        concepts = encoder.process(self._thumbnails[-1], learn=False)
+        last = panel(views.concept_map(concepts, box), box, "Concept map of the last frame")
         top = np.hstack([gallery, blank(8, len(gallery)), last])
-        width, used = top.shape[1], -(-self._count // self._per_column)
+        width, used = top.shape[1], len(self._sums)
         vectors = self._vectors(encoder, width - MARGIN, used)
         curve = self._curve(width - MARGIN, used)
         parts = [
@@ -74,25 +71,27 @@ class Report:
         ]
         return table([np.vstack(parts)], 1)
 
-    def _merge_columns(self) -> None:
-        for values, merge, empty in (
-            (self._sums, np.add, 0),
-            (self._novelty, np.maximum, -1),
-            (self._revisits, np.logical_or, False),
-            (self._first_frames, np.minimum, 0),
-        ):
-            values[: COLUMNS // 2] = merge(values[::2], values[1::2])
-            values[COLUMNS // 2 :] = empty
-        self._per_column *= 2
+    def _add(self, block: dict[str, np.ndarray], start: int, columns: np.ndarray) -> None:
+        novelty = np.nan_to_num(block["novelty"], nan=-1)
 
-    def _consider(self, new: Highlight) -> None:
-        near = [old for old in self._highlights if new.frame - old.frame < self._apart]
-        if all(new.novelty > old.novelty for old in near):
-            kept = [old for old in self._highlights if new.frame - old.frame >= self._apart]
-            self._highlights = sorted([*kept, new], key=lambda one: -one.novelty)[:SHOWN]
+        def moment(i: int) -> Moment:
+            return Moment(
+                novelty.item(i), start + i, block["recording"].item(i), block["frame"].item(i)
+            )
+
+        for span in np.split(np.arange(len(columns)), np.flatnonzero(np.diff(columns)) + 1):
+            column, peak = columns.item(span[0]), moment(span.item(novelty[span].argmax()))
+            self._sums[column] += block["vectors"][span].sum(axis=0)
+            self._revisits[column] |= block["revisit"][span].any()
+            self._firsts.setdefault(column, moment(span.item(0)))
+            if peak.novelty > self._peaks.setdefault(column, peak).novelty:
+                self._peaks[column] = peak
+
+    def _label(self, moment: Moment) -> str:
+        return f"#{moment.recording} " * self._several + f"frame {moment.frame}"
 
     def _vectors(self, encoder: ConceptEncoder, width: int, used: int) -> np.ndarray:
-        count = max(encoder.learner.n_concepts, 1)
+        count = max(len(encoder.patches.serials()), 1)
         sums = self._sums[:used, :count]
         shares = sums / sums.sum(axis=1, keepdims=True).clip(1e-9)
         usual = shares.sum(axis=0) / np.count_nonzero(shares, axis=0).clip(1)
@@ -109,10 +108,10 @@ class Report:
     def _curve(self, width: int, used: int) -> np.ndarray:
         picture, top, bottom = blank(MARGIN + width, 150), 8, 118
         edges = MARGIN + np.arange(used + 1) * width // used
-        for level in (0, 0.5, 1):
-            y = round(bottom - level * (bottom - top))
+        for value in (0, 0.5, 1):
+            y = round(bottom - value * (bottom - top))
             picture[y, MARGIN:] = RULE
-            write(picture, f"{level:g}", (MARGIN - 5, y + 4), 0.4, FAINT, align=1)
+            write(picture, f"{value:g}", (MARGIN - 5, y + 4), 0.4, FAINT, align=1)
         for column in range(used):
             span = slice(edges[column], max(edges[column + 1], edges[column] + 1))
             if self._novelty[column] >= 0:
@@ -126,16 +125,18 @@ class Report:
         for share in np.linspace(0, 1, min(used, 7)):
             column = round(share * (used - 1))
             x = round(edges[column] + share * (edges[column + 1] - edges[column]))
-            write(picture, f"frame {self._first_frames[column]}", (x, 145), 0.4, FAINT, share)
+            write(picture, self._label(self._firsts[column]), (x, 145), 0.4, FAINT, share)
         return picture
 
     def _novel_frames(self, width: int) -> np.ndarray:
         pitch = width // SHOWN
         strip = blank(width, 3 * pitch // 4 + 18)
-        for i, (novelty, frame, image) in enumerate(self._highlights):
+        for i, moment in enumerate(self.most_novel):
+            image = self._thumbnails[moment.row]
             small = resized(image, fitted_size(image, pitch - 6, 3 * pitch // 4))
             left = i * pitch + 6
             strip[: len(small), left : left + small.shape[1]] = small
-            write(strip, f"frame {frame}: {novelty:.2f}", (left, len(small) + 14), 0.4, FAINT)
-        note = "" if self._highlights else "too early to say"
+            caption = f"{self._label(moment)}: {moment.novelty:.2f}"
+            write(strip, caption, (left, len(small) + 14), 0.4, FAINT, room=pitch - 6)
+        note = "" if self.most_novel else "too early to say"
         return panel(strip, (width, len(strip)), "The most novel frames", note)

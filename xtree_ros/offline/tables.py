@@ -1,65 +1,74 @@
-"""vectors.csv and vectors.npz, written row by row so that memory does not grow."""
+"""vectors.npz, vectors.csv and vectors.parquet, put together from the recordings' pieces."""
 
 from __future__ import annotations
 
+import shutil
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-BLOCK_BYTES = 2**20
+from xtree_ros.offline.rows import CSV, FOR_SEARCH, Rows, flat_names
+from xtree_ros.offline.terminal import warn
 
 
-class Row(NamedTuple):
-    """What is recorded of one frame."""
+def write_tables(rows: Rows, names: Sequence[str], folder: Path) -> None:
+    """Write all three. `names` are those of the recordings."""
+    columns = [name for name in rows.layout.names or () if name not in FOR_SEARCH]
+    with zipfile.ZipFile(folder / "vectors.npz", "w") as archive:
+        for name in columns:
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                rows.write_npy(name, member)
+    with (folder / CSV).open("wb") as table:
+        for piece in rows.pieces:
+            with (piece / CSV).open("rb") as lines:
+                if table.tell():
+                    lines.readline()  # the heading
+                shutil.copyfileobj(lines, table)
+    try:
+        _write_parquet(rows, columns, names, folder / "vectors.parquet")
+    except ImportError as error:  # apt has no pyarrow, and the other tables hold the same
+        warn(f"no vectors.parquet is written, as that needs the package pyarrow ({error})")
 
-    frame: int
-    stamp_ns: int
-    novelty: float
-    match: int
-    match_stamp_ns: int
-    score: float
-    revisit: bool
-    vectors: np.ndarray
+
+def _write_parquet(rows: Rows, columns: list[str], names: Sequence[str], path: Path) -> None:
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetWriter
+
+    # Arrays are made from their bytes, because pa.array spends half a second importing pandas.
+    def array(values: np.ndarray, valid: np.ndarray | None = None) -> Any:
+        data = _bits(values) if values.dtype == bool else np.ascontiguousarray(values)
+        buffers = [None if valid is None else pa.py_buffer(_bits(valid)), pa.py_buffer(data)]
+        return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+    encoded = [name.encode() for name in names]
+    ends = pa.py_buffer(np.cumsum([0, *map(len, encoded)], dtype=np.int32))
+    texts = pa.StringArray.from_buffers(len(names), ends, pa.py_buffer(b"".join(encoded)))
+
+    def table(block: dict[str, np.ndarray]) -> Any:
+        arrays = {}
+        for name, values in block.items():
+            if name.endswith("recording"):
+                numbers = array(values.clip(0), valid=values >= 0)
+                arrays[name] = pa.DictionaryArray.from_arrays(numbers, texts)
+            elif name == "grids":
+                arrays["grid"] = pa.FixedSizeListArray.from_arrays(
+                    array(values.ravel()), values[0].size
+                )
+            else:
+                parts = values.T if values.ndim > 1 else [values]
+                arrays |= zip(flat_names(name, values.shape[1:]), map(array, parts), strict=True)
+        return pa.Table.from_arrays(list(arrays.values()), list(arrays))
+
+    schema = table(next(rows.blocks(*columns))).schema
+    # Without Arrow's own schema, readers take the names as plain text instead of categories.
+    options = {"use_dictionary": ["recording", "match_recording"], "store_schema": False}
+    with path.open("wb") as file, ParquetWriter(file, schema, **options) as writer:
+        for block in rows.blocks(*columns):
+            writer.write_table(table(block))
 
 
-class Tables:
-    """A context manager: the files are complete when it ends without an error."""
-
-    def __init__(self, folder: Path, n_concepts: int) -> None:
-        types = ("i8", "i8", "f4", "i8", "i8", "f4", "?", ("f4", (n_concepts,)))
-        self._record = np.dtype(list(zip(Row._fields, types, strict=True)))
-        self._line = "%d,%d,%.4f,%d,%d,%.4f,%d" + ",%.6g" * n_concepts + "\n"
-        self._folder, self._count = folder, 0
-        self._spool = TemporaryFile(dir=folder)  # noqa: SIM115
-        self._csv = (folder / "vectors.csv").open("w")
-        concepts = (f"concept_{i}" for i in range(n_concepts))
-        print(*Row._fields[:-1], *concepts, sep=",", file=self._csv)
-
-    def add(self, row: Row) -> None:
-        self._csv.write(self._line % (*row[:-1], *row.vectors.tolist()))
-        self._spool.write(np.array(tuple(row), self._record).tobytes())
-        self._count += 1
-
-    def __enter__(self) -> Tables:
-        return self
-
-    def __exit__(self, error: type | None, *_: object) -> None:
-        with self._csv, self._spool:
-            if error is None:
-                with zipfile.ZipFile(self._folder / "vectors.npz", "w") as archive:
-                    for name in Row._fields:
-                        self._write_column(archive, name)
-
-    def _write_column(self, archive: zipfile.ZipFile, name: str) -> None:
-        column = self._record[name]
-        shape = (self._count, *column.shape)
-        header = {"descr": column.base.str, "fortran_order": False, "shape": shape}
-        size = self._record.itemsize
-        self._spool.seek(0)
-        with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-            np.lib.format.write_array_header_1_0(member, header)
-            while block := self._spool.read(BLOCK_BYTES // size * size):
-                member.write(np.frombuffer(block, self._record)[name].tobytes())
+def _bits(flags: np.ndarray) -> np.ndarray:
+    return np.packbits(flags, bitorder="little")

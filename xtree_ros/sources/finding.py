@@ -56,7 +56,12 @@ class Source(NamedTuple):
             from xtree_ros.sources.bags.bag import Bag
         return Bag(self.path, files, choices)
 
+    def absolute(self) -> Source:
+        """Return the same recording, as a process with another working folder can find it."""
+        return Source(self.path.absolute(), self.kind, tuple(map(Path.absolute, self.files)))
+
     def all_files(self) -> Sequence[Path]:
+        """Return the files that make up the recording."""
         return self.files or (_bag_files if self.kind == "bag" else _pictures)(self.path)
 
 

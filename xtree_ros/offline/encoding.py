@@ -1,0 +1,132 @@
+"""One recording through the encoder, into a piece of the results."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from xtree_ros.offline.reading import GoodFrames
+from xtree_ros.offline.rows import Row, RowWriter
+from xtree_ros.offline.thumbnails import shrink
+from xtree_ros.sources import Frame, Recording, SourceError
+from xtree_ros.sources.recording import Choices
+from xtree_ros.vision.encoder import ConceptEncoder, Step
+
+
+class Options(NamedTuple):
+    """What is to be done with each recording."""
+
+    choices: Choices
+    learn: bool = True
+    remember: bool = True
+    grid: bool = False  # also record each frame's concept grid
+
+
+@dataclass
+class Outcome:
+    """How one recording went: its entry in summary.json."""
+
+    name: str
+    topic: str | None = None
+    frames: int = 0
+    bad_frames: int = 0
+    revisits: int = 0
+    warnings: list[str] = field(default_factory=list)
+    error: str | None = None  # why it could not be read, or not to its end
+
+
+def table_name(path: Path) -> str:
+    """Return a path that starts with a dot or a slash, so that a spreadsheet takes it for text.
+
+    As "=a.bag" it would be run as a formula, and as "001" or "2024-05-06" it would be converted.
+    """
+    text = str(path).encode(errors="backslashreplace").decode()
+    return text if path.is_absolute() or path.parts[:1] in ((), ("..",)) else f"./{text}"
+
+
+class Encoding:
+    """One recording on its way into rows.
+
+    Parameters:
+        recording: What to read.
+        name: Its name in the tables.
+        number: Its index among the run's recordings.
+        on_warning: Gets each warning at once, besides the outcome.
+
+    Attributes:
+        frames: The recording's usable frames.
+        outcome: How it has gone so far.
+    """
+
+    def __init__(
+        self,
+        recording: Recording,
+        name: str,
+        number: int = 0,
+        on_warning: Callable[[str], object] | None = None,
+    ) -> None:
+        self._number, self._on_warning = number, on_warning
+        self.frames = GoodFrames(recording, self._warn)
+        self.outcome = Outcome(name, recording.topic)
+
+    def run(
+        self,
+        taken: Iterable[tuple[Frame, np.ndarray]],
+        encoder: ConceptEncoder,
+        options: Options,
+        writer: RowWriter,
+    ) -> Outcome:
+        """Write a row for each frame that is `taken` from `frames`, up to any damage."""
+        outcome, places = self.outcome, encoder.places
+        answers = answered = False
+        places.begin_route()
+        try:
+            for frame, pixels in taken:
+                if frame.odometry_restarted:
+                    places.forget_odometry()
+                step = encoder.step(
+                    pixels, frame.stamp_ns, frame.pose, options.learn, options.remember
+                )
+                writer.add(self._row(step, frame.stamp_ns, options.grid), shrink(pixels))
+                outcome.frames += 1
+                outcome.revisits += bool(step.place.revisit)
+                answers = not math.isnan(step.place.novelty)
+                answered |= answers
+        except SourceError as error:
+            outcome.error = str(error)
+        writer.flush()
+        outcome.bad_frames = self.frames.bad
+        if outcome.frames and places.problem and (answers or not answered):
+            self._warn(places.problem if answered else f"no place answers: {places.problem}")
+        return outcome
+
+    def _row(self, step: Step, stamp_ns: int, grid: bool) -> Row:
+        (concepts, place), index = step, self.outcome.frames
+        # A match that lies further back than this recording's start came with the model.
+        earlier = -1 if place.match is None else index - (place.frame - place.match.frame)
+        return Row(
+            frame=self.frames.number(index),
+            stamp_ns=stamp_ns,
+            novelty=place.novelty,
+            match=self.frames.number(earlier) if earlier >= 0 else -1,
+            match_stamp_ns=-1 if place.match is None else place.match.stamp_ns,
+            score=place.score,
+            revisit=place.revisit,
+            vectors=concepts.vector,
+            change=place.change,
+            scene=concepts.scene,
+            colours=concepts.colour,
+            recording=self._number,
+            match_recording=self._number if earlier >= 0 else -1,
+            grids=concepts.grid if grid else None,
+        )
+
+    def _warn(self, text: str) -> None:
+        self.outcome.warnings.append(text)
+        if self._on_warning:
+            self._on_warning(text)

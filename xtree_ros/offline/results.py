@@ -1,0 +1,148 @@
+"""The folder of a run's results. They are made in a hidden folder, and moved out when complete."""
+
+from __future__ import annotations
+
+import json
+import shutil
+import time
+from collections.abc import Sequence
+from dataclasses import asdict
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from xtree_ros.offline import search_index
+from xtree_ros.offline.encoding import Outcome
+from xtree_ros.offline.report import Report
+from xtree_ros.offline.rows import Rows
+from xtree_ros.offline.tables import write_tables
+from xtree_ros.sources.codecs import write_png
+from xtree_ros.storage.file_lock import InUseError, LockedFile
+from xtree_ros.vision.encoder import ConceptEncoder
+
+MODEL, SUMMARY, REPORT = "model.npz", "summary.json", "report.png"
+RESULTS = ("vectors.npz", "vectors.csv", "vectors.parquet", REPORT, *search_index.FILES, SUMMARY)
+
+
+class Results:
+    """A context manager that claims a folder for one run.
+
+    Parameters:
+        folder: Where the results go.
+        overwrite: Whether results that are there may be replaced.
+        saves_model: Whether the results include a model.
+        plan: All that decides the results of a run that can be resumed. Its finished work stays
+            if it ends early, and is there for the next run with the same plan.
+
+    Attributes:
+        folder: Where the results go, or went.
+        work: The hidden folder for everything that is not yet a result.
+    """
+
+    def __init__(self, folder: Path, overwrite: bool, saves_model: bool, plan: Any = None) -> None:
+        self.folder, self.work = folder, folder / ".unfinished"
+        self._overwrite, self._saves_model = overwrite, saves_model
+        self._plan = json.dumps(plan, default=str) if plan else None
+        self._plan_file = self.work / "plan.json"
+        self._began = time.perf_counter()
+
+    def __enter__(self) -> Results:
+        if self.folder.exists() and not self.folder.is_dir():
+            raise ValueError(f"--out must be a folder, and {self.folder} is a file")
+        planned = self._plan_file.read_text() if self._plan_file.exists() else None
+        resumes = planned is not None and planned == self._plan
+        if not resumes and not self._overwrite:
+            if existing := self._existing():
+                raise ValueError(f"{existing[0]} exists; choose another --out, or give --overwrite")
+            if planned:
+                raise ValueError(
+                    f"{self.folder} holds an unfinished run with other recordings or flags. Repeat "
+                    "that command to finish it, choose another --out, or give --overwrite"
+                )
+        self._lock, self._model = LockedFile(self.work / "run"), LockedFile(self.folder / MODEL)
+        if self._saves_model:
+            self._model.claim()
+        try:
+            self._lock.claim()
+        except InUseError:
+            self._model.release()
+            raise ValueError(f"another run is writing to {self.folder}") from None
+        if not resumes:
+            for path in self.work.glob("[!.]*"):  # all but the lock
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+            if self._plan:
+                self._plan_file.write_text(self._plan)
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, _: object) -> None:
+        if not self._plan:
+            shutil.rmtree(self.work, ignore_errors=True)
+        self._lock.release()
+        self._model.release()
+        if isinstance(error, OSError) and error.errno and not error.filename:  # as a full disk
+            error.filename = str(self.folder)
+
+    def give_up(self) -> None:
+        """Keep nothing for a later run."""
+        self._plan = None
+
+    def publish(
+        self,
+        pieces: Sequence[Path],
+        outcomes: Sequence[Outcome],
+        encoder: ConceptEncoder,
+        interrupted: bool = False,
+    ) -> dict[str, Any]:
+        """Make all the results, move them into the folder, and return the summary.
+
+        Those of an interrupted run never replace others: they go into a new folder beside them.
+        """
+        state = encoder.state() if self._saves_model else None  # before the report uses it
+        drafts, rows = self.work / "results", Rows(pieces)
+        shutil.rmtree(drafts, ignore_errors=True)
+        drafts.mkdir()
+        write_tables(rows, [outcome.name for outcome in outcomes], drafts)
+        search_index.write(rows, encoder, drafts)
+        report = Report(rows, search_index.Thumbnails(drafts), several=len(outcomes) > 1)
+        write_png(drafts / REPORT, report.draw(encoder))
+        if interrupted and self._existing():
+            folders = (self.folder / f"interrupted-{n}" for n in count(1))
+            self.folder = next(folder for folder in folders if not folder.exists())
+            self._model.release()
+            self._model = LockedFile(self.folder / MODEL)
+        alone = outcomes[0] if len(outcomes) == 1 else None
+        summary = {
+            "source": alone and str(Path(alone.name)),
+            "topic": alone and alone.topic,
+            "frames": len(rows),
+            "bad_frames": sum(outcome.bad_frames for outcome in outcomes),
+            "n_concepts": encoder.n_concepts,
+            "keyframes": len(encoder.places),
+            "revisits": sum(outcome.revisits for outcome in outcomes),
+            "most_novel_frames": [moment.frame for moment in report.most_novel],
+            "most_novel_recordings": [moment.recording for moment in report.most_novel],
+            "model": str(self._model.write(state)) if state else None,
+            "seconds": round(time.perf_counter() - self._began, 3),
+            "interrupted": interrupted,
+            "error": alone.error if alone else _failures(outcomes),
+            "settings": asdict(encoder.settings),
+            "recordings": [asdict(outcome) for outcome in outcomes],
+        }
+        (drafts / SUMMARY).write_text(json.dumps(summary, indent=2) + "\n")
+        for name in RESULTS:
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            if (drafts / name).exists():
+                (drafts / name).replace(self.folder / name)
+            else:
+                (self.folder / name).unlink(missing_ok=True)  # an earlier run's
+        self.give_up()
+        return summary
+
+    def _existing(self) -> list[Path]:
+        names = (MODEL, *RESULTS) if self._saves_model else RESULTS
+        return [self.folder / name for name in names if (self.folder / name).exists()]
+
+
+def _failures(outcomes: Sequence[Outcome]) -> str | None:
+    failed = sum(outcome.error is not None for outcome in outcomes)
+    return f"{failed} of {len(outcomes)} recordings could not be read in full." if failed else None

@@ -1,0 +1,163 @@
+"""The rows of one recording on disk, a file for each column, so that memory does not grow.
+
+A folder of such files is a piece. The results are put together from one piece for each recording.
+"""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import IO, NamedTuple
+
+import numpy as np
+
+from xtree_ros.offline import thumbnails
+
+WRITTEN_ROWS = 64  # at a time
+READ_BYTES = 2**23
+CSV, THUMBNAILS, LAYOUT = "vectors.csv", "thumbnails.bin", "layout.npy"
+FOR_SEARCH = ("hashes", "thumbnail_bytes")  # columns that are in no table
+TYPES = {"revisit": "?", "scene": "i4", "recording": "i4", "match_recording": "i4"}
+TYPES |= dict.fromkeys(("frame", "stamp_ns", "match", "match_stamp_ns"), "i8")  # the rest is f4
+
+
+class Row(NamedTuple):
+    """What is recorded of one frame, in the order of the columns."""
+
+    frame: int
+    stamp_ns: int
+    novelty: float
+    match: int
+    match_stamp_ns: int
+    score: float
+    revisit: bool
+    vectors: np.ndarray
+    change: float
+    scene: int
+    colours: np.ndarray
+    recording: int
+    match_recording: int
+    grids: np.ndarray | None
+
+
+def flat_names(column: str, shape: tuple[int, ...]) -> list[str]:
+    """Return the names that a column's numbers have in CSV and Parquet."""
+    if column in ("vectors", "colours"):
+        stem = "concept" if column == "vectors" else "colour"
+        return [f"{stem}_{index}" for index in range(shape[0])]
+    return [column]
+
+
+class RowWriter:
+    """Writes a piece. Call `flush` at the end.
+
+    With a `name`, each line of the CSV file names its recording. Files are opened anew for each
+    block, so taking the folder away ends the writer, wherever it runs.
+    """
+
+    def __init__(self, folder: Path, name: str | None) -> None:
+        self._folder, self._name = folder, name
+        self._rows: list[Row] = []
+        self._thumbnails: list[np.ndarray] = []
+
+    def add(self, row: Row, thumbnail: np.ndarray) -> None:
+        self._rows.append(row)
+        self._thumbnails.append(thumbnail)
+        if len(self._rows) == WRITTEN_ROWS:
+            self.flush()
+
+    def flush(self) -> None:
+        if not self._rows:
+            return
+        columns = {
+            name: np.array(values, TYPES.get(name, "f4"))
+            for name, values in zip(Row._fields, zip(*self._rows, strict=True), strict=True)
+            if values[0] is not None
+        }
+        packed = [thumbnails.pack(thumbnail) for thumbnail in self._thumbnails]
+        columns["hashes"] = thumbnails.edge_hashes(self._thumbnails)
+        columns["thumbnail_bytes"] = np.array([len(data) for data in packed], np.int32)
+        if not (self._folder / LAYOUT).exists():
+            self._begin(columns)
+        for name, values in columns.items():
+            self._append(f"{name}.bin", values.tobytes())
+        self._append(THUMBNAILS, b"".join(packed))
+        self._append(CSV, "".join(map(self._line, self._rows)).encode())
+        self._rows, self._thumbnails = [], []
+
+    def _begin(self, columns: dict[str, np.ndarray]) -> None:
+        layout = [(name, values.dtype, values.shape[1:]) for name, values in columns.items()]
+        np.save(self._folder / LAYOUT, np.empty(0, layout))
+        shown = Row._fields[: Row._fields.index("grids" if self._name else "recording")]
+        names = (flat for name in shown for flat in flat_names(name, columns[name].shape[1:]))
+        self._append(CSV, f"{','.join(names)}\n".encode())
+        vectors, colours = (",%.6g" * columns[name].shape[1] for name in ("vectors", "colours"))
+        self._numbers = f"%d,%d,%.4f,%d,%d,%.4f,%d{vectors},%.4f,%d{colours}"
+        self._endings = ["\n", "\n"]  # without a match in this recording, and with one
+        if self._name:
+            self._endings = [f",{csv_line(self._name, other)}" for other in ("", self._name)]
+
+    def _line(self, row: Row) -> str:
+        numbers = *row[:7], *row.vectors.tolist(), row.change, row.scene, *row.colours.tolist()
+        return self._numbers % numbers + self._endings[row.match_recording >= 0]
+
+    def _append(self, name: str, data: bytes) -> None:
+        with (self._folder / name).open("ab") as file:
+            file.write(data)
+
+
+def csv_line(*cells: object) -> str:
+    """Return a line of CSV in which all text is quoted."""
+    line = io.StringIO()
+    csv.writer(line, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerow(cells)
+    return line.getvalue()
+
+
+def rows_in(piece: Path) -> int:
+    """Count the rows of a piece, which may still be growing or have gone."""
+    try:
+        return (piece / "frame.bin").stat().st_size // 8
+    except FileNotFoundError:
+        return 0
+
+
+class Rows:
+    """Reads pieces as one table.
+
+    Attributes:
+        pieces: Their folders, in order.
+        layout: A structured type with the type and shape of each column.
+    """
+
+    def __init__(self, pieces: Sequence[Path]) -> None:
+        self.pieces = pieces
+        self.layout: np.dtype = np.load(pieces[0] / LAYOUT).dtype
+        self._counts = [rows_in(piece) for piece in pieces]
+
+    def __len__(self) -> int:
+        return sum(self._counts)
+
+    def blocks(self, *names: str) -> Iterator[dict[str, np.ndarray]]:
+        """Yield these columns, a bounded number of rows at a time."""
+        size = max(1, READ_BYTES // sum(self.layout[name].itemsize for name in names))
+        for piece, count in zip(self.pieces, self._counts, strict=True):
+            for start in range(0, count, size):
+                rows = min(size, count - start)
+                yield {name: self._read(piece, name, start, rows) for name in names}
+
+    def write_npy(self, name: str, file: IO[bytes]) -> None:
+        """Write one column in NumPy's format."""
+        column = self.layout[name]
+        shape = (len(self), *column.shape)
+        header = {"descr": column.base.str, "fortran_order": False, "shape": shape}
+        np.lib.format.write_array_header_1_0(file, header)
+        for block in self.blocks(name) if column.itemsize else ():
+            file.write(block[name].tobytes())
+
+    def _read(self, piece: Path, name: str, start: int, rows: int) -> np.ndarray:
+        column = self.layout[name]
+        count = rows * column.itemsize // column.base.itemsize
+        flat = np.fromfile(piece / f"{name}.bin", column.base, count, "", start * column.itemsize)
+        return flat.reshape(rows, *column.shape)
