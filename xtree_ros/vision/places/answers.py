@@ -9,13 +9,13 @@ import numpy as np
 
 from xtree_ros.vision.places import change
 from xtree_ros.vision.places.change import ChangeDetector, Earlier
-from xtree_ros.vision.places.filter import NEAR, Belief
+from xtree_ros.vision.places.filter import NEAR
 from xtree_ros.vision.places.keyframes import Keyframes
 from xtree_ros.vision.places.locating import FieldOfView, locate
 from xtree_ros.vision.places.place import Place
 from xtree_ros.vision.places.search import Search
 from xtree_ros.vision.places.standstill import Standstill
-from xtree_ros.vision.places.view import View
+from xtree_ros.vision.places.tracking import Sighting
 
 CHANGE_NOVELTY = 0.8  # the novelty of a sure change, which stays below that of a new place
 
@@ -32,15 +32,9 @@ class Answers:
         self._keyframes, self._min_score = keyframes, min_score
         self._detector = ChangeDetector()
 
-    def give(
-        self,
-        place: Place,
-        view: View,
-        search: Search,
-        belief: Belief,
-        home: Standstill | None = None,
-    ) -> Place:
+    def give(self, place: Place, sighting: Sighting, home: Standstill | None = None) -> Place:
         """Answer a view. `home` is given once the camera has stood long enough to know it."""
+        view, search, belief = sighting[:3]
         if not len(search.at):
             return place
         probabilities = belief.probabilities

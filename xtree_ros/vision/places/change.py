@@ -16,7 +16,7 @@ ROWS, COLUMNS = 12, 16  # of `Place.difference`
 OBJECT = 11  # pixels: differences are averaged over a square of this side, 2.5% of the view
 SIDES = 20  # pixels at each side that count for less: there, near things are too fast to align
 MOST = 40.0  # grey values: no pixel counts for more, so a change must have some size
-LEAST = 22.0  # the mean difference that is a change in a view that otherwise fits exactly,
+LEAST = 22.5  # the mean difference that is a change in a view that otherwise fits exactly,
 MISFIT = 3.0  # to which this many times the view's median difference is added,
 ALIKE, UNLIKE = 0.55, 60.0  # and below this likeness, this much for each unit that it lacks
 # Brightness and two colour differences, from BGR. Colour varies less, so it counts for more.

@@ -50,7 +50,7 @@ class Belief:
             at + move for at in route.searchsorted(self.ids[likeliest]) for move in range(-1, 4)
         ]
 
-    def after(
+    def updated(
         self,
         route: np.ndarray,
         at: np.ndarray,

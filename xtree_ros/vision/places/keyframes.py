@@ -59,11 +59,12 @@ class Keyframes(Sequence[Keyframe]):
 
     Attributes:
         revision: Grows with every change.
+        next_id: The id for the next keyframe.
     """
 
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
-        self.revision = 0
+        self.revision = self.next_id = 0
         self._frames: list[Keyframe] = []
         self._ids = np.empty(capacity + 1, np.int64)
         self._gaps = np.empty(capacity + 1, np.float32)
@@ -103,6 +104,7 @@ class Keyframes(Sequence[Keyframe]):
         self._signatures[at] = signatures(cells)[0]
         self._cell_sum += cells
         self._frames.append(keyframe)
+        self.next_id = keyframe.id + 1
         self.revision += 1
         if len(self) > self.capacity:
             self._remove(self._most_redundant())

@@ -23,16 +23,18 @@ class FieldOfView:
 
     def __init__(self) -> None:
         self.sums = [0.0, 0.0]
+        self._pose: Pose | None = None
 
     @property
     def radians(self) -> float:
         squares, products = self.sums[0] + PRIOR, self.sums[1] + PRIOR / USUAL_FIELD
         return min(max(squares / max(products, 1e-9), 0.2), math.tau)
 
-    def learn(self, before: Pose | None, after: Pose | None, offset: float) -> None:
-        """Take in two poses, and how far the scene shifted between them."""
-        if before and after and before.frame == after.frame:
-            turn = math.remainder(after.yaw - before.yaw, math.tau)
+    def add_step(self, pose: Pose | None, offset: float | None) -> None:
+        """Take in the pose at a step, and how far the scene has shifted since the one before."""
+        before, self._pose = self._pose, pose
+        if before and pose and offset is not None and before.frame == pose.frame:
+            turn = math.remainder(pose.yaw - before.yaw, math.tau)
             self.sums = [self.sums[0] + turn * turn, self.sums[1] + turn * offset]
 
 

@@ -2,40 +2,27 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from xtree_ros.storage.state import State, require
 from xtree_ros.vision.layers.concepts import Concepts
-from xtree_ros.vision.layers.sketch import BLANK
+from xtree_ros.vision.layers.sketch import BLANK, Sketch
 from xtree_ros.vision.places.answers import Answers
 from xtree_ros.vision.places.clock import Clock
-from xtree_ros.vision.places.evidence import Experience, Margins, likelihood_ratios
-from xtree_ros.vision.places.filter import Belief
 from xtree_ros.vision.places.keyframes import Keyframe, Keyframes
 from xtree_ros.vision.places.place import Place
 from xtree_ros.vision.places.poses import Pose
-from xtree_ros.vision.places.recent import RecentKeyframes
 from xtree_ros.vision.places.saving import map_state, restore_map
-from xtree_ros.vision.places.search import SHORTLIST, Search
-from xtree_ros.vision.places.standstill import PATIENCE_SECONDS, Standstill
+from xtree_ros.vision.places.standstill import PATIENCE_SECONDS
+from xtree_ros.vision.places.tracking import Tracker
 from xtree_ros.vision.places.view import NOISE, View
 from xtree_ros.vision.settings import Settings
 
-UNSURE = 0.1
 ANSWER_SECONDS = 0.199  # an answer stands for this long,
 SUDDEN = 0.35, 15.0  # unless the view changes by this share of its contrast, or these grey values
-
-
-class Track(NamedTuple):
-    """The robot's last step."""
-
-    view: View | None = None
-    pose: Pose | None = None
-    before: Belief = Belief()
-    belief: Belief = Belief()
-    steps: int = 0
 
 
 class PlaceMemory:
@@ -54,7 +41,7 @@ class PlaceMemory:
         self._settings = settings
         self._keyframes = Keyframes(settings.max_keyframes)
         self._answers = Answers(self._keyframes, settings.min_score)
-        self._frames = self._next_id = 0
+        self._frames = 0
         self.begin_route()
 
     def __len__(self) -> int:
@@ -73,20 +60,17 @@ class PlaceMemory:
     def begin_route(self) -> None:
         """Start another recording: forget where the robot is, and let every keyframe answer."""
         self._clock = Clock(max(self._settings.recent_seconds, PATIENCE_SECONDS))
-        self._recent = RecentKeyframes(self._settings.recent_seconds)
-        self._track, self._experience = Track(), Experience()
-        self._standstill: Standstill | None = None
-        self._at_rest = Track(), 0  # the track and the next id, when the camera was last still
-        self._last: tuple[View, Place, float] | None = None  # the standing answer and its time
-        self._first_made = -float("inf") if len(self) else float("inf")
+        self._tracker = Tracker(self._keyframes, self._settings)
+        self._oldest = -math.inf if len(self) else math.inf  # when the first keyframe was made
         self.forget_odometry()
 
     def forget_odometry(self) -> None:
         """Drop the poses that are in an odometry frame. Call it when that frame has restarted."""
-        for index, keyframe in enumerate(self._keyframes):
+        for index, keyframe in enumerate(self._keyframes[:]):
             if keyframe.pose and keyframe.pose.odometry:
                 self._keyframes.update(index, pose=None)
-        self._track, self._last = self._track._replace(pose=None), None
+        self._answers.field.add_step(None, None)
+        self._standing: tuple[Place, Sketch, float] | None = None  # an answer, its view and time
 
     def observe(
         self, concepts: Concepts, stamp_ns: int, remember: bool = True, pose: Pose | None = None
@@ -98,14 +82,12 @@ class PlaceMemory:
         if not self._settings.max_keyframes:
             return place
         if not concepts.sketch.differs(BLANK, NOISE):
-            self.problem, self._last = "the view is dark or blank", None
+            self.problem, self._standing = "the view is dark or blank", None
             return place
-        if self._last and self._still_stands(concepts):
-            answer = self._last[1]
+        if answer := self._answer_that_stands(concepts.sketch):
             return replace(answer, frame=place.frame, stamp_ns=place.stamp_ns, remembered=False)
-        view = _view(concepts)
-        place = self._look(view, place, remember, pose)
-        self._last = view, place, self._clock.now
+        place = self._look(_view(concepts), place, remember, pose)
+        self._standing = place, concepts.sketch, self._clock.now
         self.problem = self._problem(place, remember)
         return place
 
@@ -113,88 +95,50 @@ class PlaceMemory:
         """Make this frame a keyframe, whatever it shows."""
         if not self._settings.max_keyframes:
             raise ValueError("max_keyframes is 0, so no frame can be remembered")
-        self._first_made = -float("inf")
+        self._oldest = -math.inf
         return self._keep(_view(concepts), self._next(stamp_ns), _checked(pose))
 
     def match(self, concepts: Concepts, stamp_ns: int = 0) -> Place:
         """Answer this frame as the next step, from all the keyframes and `history` frames."""
-        view, place = _view(concepts), self._next(stamp_ns)
-        search = Search(view, self._keyframes, len(self), len(self), shortlist=3 * SHORTLIST)
-        ratios = likelihood_ratios(Margins.of(search).spreads())
-        route, history = self._keyframes.ids, self._settings.history
-        belief = self._track.belief.after(route, search.at, ratios, history, carry=False)
-        self._track = Track(belief=belief)
-        return self._answers.give(place, view, search, belief)
+        return self._answers.give(self._next(stamp_ns), self._tracker.match(_view(concepts)))
 
     def state(self) -> State:
         state = map_state(self._keyframes)
-        turns = list(self._answers.field.sums)
-        state.values |= {"frames": self._frames, "next_id": self._next_id, "turns": turns}
+        state.values |= {"frames": self._frames, "turns": list(self._answers.field.sums)}
         return state
 
     def restore(self, state: State) -> None:
         """Fill a new memory from a snapshot."""
-        self._frames, self._next_id = state.count("frames"), state.count("next_id")
+        self._frames = state.count("frames")
         squares, products = map(float, state.values["turns"])
         require(abs(squares) + abs(products) < 1e18, "its turns are wrong")
         self._answers.field.sums = [squares, products]
         restore_map(state, self._keyframes)
-        require((self._keyframes.ids < self._next_id).all(), "the keyframes' ids are wrong")
         self.begin_route()
 
     def _look(self, view: View, place: Place, remember: bool, pose: Pose | None) -> Place:
-        """Search, filter, answer, and bring the map up to date."""
-        now, keyframes = self._clock.now, self._keyframes
-        standstill = self._follow_standstill(view)
-        track = self._track
-        older, left = self._recent.counts(keyframes, now, track.steps)
-        search = Search(
-            view, keyframes, older, left, track.belief.expected(keyframes.ids), track.view
-        )
+        """Find the view on the map, answer, and bring the map up to date."""
+        now, wait = self._clock.now, self._settings.recent_seconds
+        sighting = self._tracker.locate(view, now)
+        standstill = self._tracker.standstill
+        assert standstill is not None
+        if now - self._oldest >= wait:
+            at_home = remember and standstill.still and standstill.seconds >= wait
+            place = self._answers.give(place, sighting, standstill if at_home else None)
+        if not remember:
+            return place
 
-        stepped = not standstill.still and search.stepped()
-        margins = Margins.of(search)
-        ratios = self._experience.ratios(search, margins, stepped)
-        before = track.belief if stepped else track.before
-        belief = before.after(
-            keyframes.ids, search.at[: search.candidates], ratios, self._settings.history
-        )
-        if stepped:
-            self._track = Track(view, pose, track.belief, belief, track.steps + 1)
-            self._experience.add_step(search, margins, belief.probabilities[-1] < UNSURE)
-            self._experience.keep_only(keyframes.ids)
-            if remember and pose and (offset := search.turn()) is not None:
-                self._answers.field.learn(track.pose, pose, offset)
-
-        twin = search.twin()
-        if twin is not None:
-            self._recent.in_view(keyframes[twin].id, self._track.steps)
-        wait = self._settings.recent_seconds
-        at_home = remember and standstill.still and standstill.seconds >= wait
-        if now - self._first_made >= wait:
-            place = self._answers.give(place, view, search, belief, standstill if at_home else None)
-        if remember:
-            standstill.get_used_to(view, place.change >= 0.5, now, wait)
-            self._label(place, twin if standstill.parked else None, pose)
-            may_cost_a_keyframe = standstill.parked and len(self) == keyframes.capacity
-            is_new = twin is None and belief.probabilities[-1] > UNSURE
-            if stepped and is_new and not may_cost_a_keyframe:
-                self._recent.add(self._next_id, now, self._track.steps)
-                self._first_made = min(self._first_made, now)
-                place = self._keep(view, place, pose)
-        if standstill.still or standstill.view is view:
-            self._at_rest = self._track, self._next_id
+        standstill.get_used_to(view, place.change >= 0.5, now, wait)
+        self._label(place, sighting.twin if standstill.parked else None, pose)
+        if sighting.stepped:
+            self._answers.field.add_step(pose, sighting.search.turn() if pose else None)
+        # What may be only a passer-by must not push another keyframe out.
+        has_room = len(self) < self._keyframes.capacity or not standstill.parked
+        if (sighting.stepped or not len(self)) and sighting.is_new and has_room:
+            self._tracker.made(self._keyframes.next_id, now)
+            self._oldest = min(self._oldest, now)
+            return self._keep(view, place, pose)
         return place
-
-    def _follow_standstill(self, view: View) -> Standstill:
-        """If the camera turns out not to have moved, take back the steps that passers-by caused."""
-        if not (self._standstill and self._standstill.holds(view, self._clock.now)):
-            self._standstill = Standstill(view, self._clock.now)
-        elif self._standstill.still:
-            self._track, first_id = self._at_rest
-            self._keyframes.remove_from(first_id)
-            self._recent.remove_from(first_id)
-        return self._standstill
 
     def _label(self, place: Place, resting_at: int | None, pose: Pose | None) -> None:
         """Give the present place the name in force, and a pose if it has none that lasts."""
@@ -211,17 +155,18 @@ class PlaceMemory:
 
     def _keep(self, view: View, place: Place, pose: Pose | None) -> Place:
         parts = place.frame, place.stamp_ns, pose, self.name, view.jpeg(), view.stored
-        self._keyframes.add(Keyframe(self._next_id, *parts), self._keyframes.gap_to(view.cells))
-        self._next_id += 1
+        keyframe = Keyframe(self._keyframes.next_id, *parts)
+        self._keyframes.add(keyframe, self._keyframes.gap_to(view.cells))
         return replace(place, remembered=True)
 
-    def _still_stands(self, concepts: Concepts) -> bool:
-        """Say whether the last answer is so young, and its view so alike, that it will do."""
-        assert self._last is not None
-        view, _, given = self._last
-        sudden = max(NOISE, min(SUDDEN[0] * concepts.sketch.contrast, SUDDEN[1]))
-        is_young = self._clock.now - given < ANSWER_SECONDS
-        return is_young and not concepts.sketch.differs(view.sketch, sudden)
+    def _answer_that_stands(self, sketch: Sketch) -> Place | None:
+        """Return the last answer, if it is so young and its view so alike that it will do."""
+        if self._standing is None:
+            return None
+        answer, answered, when = self._standing
+        sudden = max(NOISE, min(SUDDEN[0] * sketch.contrast, SUDDEN[1]))
+        is_young = self._clock.now - when < ANSWER_SECONDS
+        return answer if is_young and not sketch.differs(answered, sudden) else None
 
     def _problem(self, place: Place, remember: bool) -> str:
         if self._clock.frozen:

@@ -34,7 +34,7 @@ def map_state(keyframes: Keyframes) -> State:
         "pictures": Joined([k.picture_file for k in frames]),
         "descriptors": Joined([k.descriptor for k in frames]),
     }
-    return State("keyframes", {"texts": list(texts)}, arrays)
+    return State("keyframes", {"texts": list(texts), "next_id": keyframes.next_id}, arrays)
 
 
 def restore_map(state: State, keyframes: Keyframes) -> None:
@@ -65,3 +65,5 @@ def restore_map(state: State, keyframes: Keyframes) -> None:
         if not stored:
             keyframe = replace(keyframe, descriptor=alignment.to_bytes(cells_of(keyframe.image)))
         keyframes.add(keyframe, gaps[index])
+    require(state.count("next_id") >= keyframes.next_id, "the keyframes' ids are wrong")
+    keyframes.next_id = state.count("next_id")

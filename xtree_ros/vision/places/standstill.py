@@ -26,13 +26,14 @@ class Standstill:
         view: The view on which the camera came to rest.
         seconds: For how long the camera is known to have stayed on it.
         still: Whether the last frame confirmed that.
+        blocked: Whether it did not, so that something is in the way or the camera has moved.
         steady: The last view in which nothing had moved for a while, if there has been one.
     """
 
     def __init__(self, view: View, now: float) -> None:
         self.view, self._since = view, now
         self.seconds = 0.0
-        self.still = False
+        self.still = self.blocked = False
         self.steady: View | None = None
         self._seen = np.zeros(view.cells.shape[:2], bool)
         self._quiet = view, now, False
@@ -53,6 +54,7 @@ class Standstill:
         self._seen |= cv2.blur(cosines, (3, 3)) >= SAME_CELL
         seen_again = self._seen[self._textured].sum() > MOST * self._textured.sum()
         self.still = bool(seen_again) or not view.sketch.differs(self.view.sketch, NOISE)
+        self.blocked = not self.still
         if self.still:
             self.seconds = now - self._since
             self._seen[:] = False

@@ -1,0 +1,1 @@
+"""How well places are recognised, and at what cost."""
