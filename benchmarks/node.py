@@ -74,7 +74,7 @@ def save_full_model(path: Path) -> None:
     """Learn until the map is full, and say what the model holds."""
     encoder = ConceptEncoder()
     for number, bgr in enumerate(scenery(seed=1000, step=0.3)):
-        encoder.step(bgr, (number + 1) * 10**9)
+        encoder.places.remember(encoder.process(bgr), (number + 1) * 10**9)
         if len(encoder.places) == encoder.settings.max_keyframes:
             break
     encoder.save(path)
