@@ -24,6 +24,7 @@ from xtree_ros.ros.messages import to_nanoseconds
 from xtree_ros.ros.outputs import Outputs
 from xtree_ros.ros.parameters import Parameters
 from xtree_ros.ros.pose_input import PoseInput
+from xtree_ros.ros.runner import release_freed_memory
 from xtree_ros.storage.autosave import Autosave
 from xtree_ros.vision.encoder import ConceptEncoder
 from xtree_ros.vision.grey import FrameError
@@ -74,6 +75,7 @@ class XTreeNode(ManagedNode):
             given["model_path"] or None, open_model, learning, given["persist"]
         )
         given.set_model(self._autosave.model.settings)
+        release_freed_memory()  # the file's arrays, which are as large as the map
 
     def activate(self) -> None:
         """Subscribe to the camera and the poses."""

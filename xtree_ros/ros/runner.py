@@ -69,6 +69,12 @@ def reuse_freed_memory() -> None:
         mallopt(M_TRIM_THRESHOLD, 128 << 20)
 
 
+def release_freed_memory() -> None:
+    """Hand back what `reuse_freed_memory` would keep, after a large job that does not recur."""
+    if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        malloc_trim(0)
+
+
 def _wake_on_signal(executor: SingleThreadedExecutor) -> None:
     """Python's signal handlers cannot run while the executor waits in C, so end that wait."""
     reader, writer = os.pipe()
