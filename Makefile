@@ -38,11 +38,13 @@ world: $(READY)
 test: $(READY)
 	.venv/bin/python -m pytest --numprocesses 3 --dist loadfile
 
-# Every speed figure of docs/benchmarks.md: make benchmark DATA=FOLDER
+# Every speed figure of the docs: make benchmark DATA=FOLDER
 benchmark: $(READY)
 	.venv/bin/pip install -e '.[benchmarks]'
 	.venv/bin/python -m benchmarks.speed "$(DATA)"
 	.venv/bin/python -m benchmarks.node "$(DATA)"
+	.venv/bin/python -m benchmarks.node_camera --size 640x480
+	.venv/bin/python -m benchmarks.node_camera --size 1920x1080
 	.venv/bin/python -m benchmarks.recordings "$(DATA)"
 	.venv/bin/python -m benchmarks.views "$(DATA)"
 

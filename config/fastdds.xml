@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!--
-  For the process that publishes the camera, when it shares a computer with xtree_node.
+  For the process that publishes the camera, where xtree_node cannot ask for its frames over UDP.
 
   Fast DDS gives a sender 512 kB of shared memory. A larger frame overflows it unless the receiver
   runs at that very moment, and the missing part is sent again some 10 ms later, or never with best

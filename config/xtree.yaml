@@ -1,7 +1,7 @@
 # Every parameter of xtree_node, with its default. docs/node.md says more.
 #
 # To change one, copy this file and take the "# " off its line. A setting that is left out comes
-# from the saved model, or else from the preset. A few cannot change once a model has been saved.
+# from the saved model, or else from the preset. One marked "fixed" cannot change for a saved model.
 /**:
   ros__parameters:
     # Learn concepts; false freezes the vocabulary. (true or false)
@@ -25,13 +25,13 @@
     # Start at once; false waits for a lifecycle manager. (true or false)
     # autostart: true
 
-    # Defaults for the other settings. (robot, paper)
+    # Defaults for the other settings. (robot, paper; fixed)
     # preset: "robot"
 
-    # What forms the concepts. (xtree, scent)
+    # What forms the concepts. (xtree, scent; fixed)
     # learner: "xtree"
 
-    # With learner scent: the project's variant, or the paper's own rules. (variant, paper)
+    # With learner scent: the project's variant, or the paper's own rules. (variant, paper; fixed)
     # scent_rules: "variant"
 
     # The budget of concepts: a vector's length. (1 to 4096)
@@ -43,19 +43,19 @@
     # The budget of scenes; 0 turns them off. (0 to 128)
     # max_scenes: 32
 
-    # Working width in pixels; 0 is the camera's own. (0 to 8192)
+    # Working width in pixels; 0 is the camera's own. (0 to 8192; fixed)
     # width: 80
 
     # Pixels from one patch to the next; 3 is tiling. (1 to 64)
     # stride: 1
 
-    # Image scales, each half as wide as the last. (1 to 8)
+    # Image scales, each half as wide as the last. (1 to 8; fixed)
     # levels: 2
 
-    # Take each patch's own brightness and contrast off. (true or false)
+    # Take each patch's own brightness and contrast off. (true or false; fixed)
     # normalise: true
 
-    # With normalise: judge each patch against the whole frame's contrast. (true or false)
+    # With normalise: judge each patch against the whole frame's contrast. (true or false; fixed)
     # normalise_light: true
 
     # Rows of cells in the concept grid. (1 to 32)
@@ -100,8 +100,11 @@
     # The probability from which a match is a revisit. (0.0 to 1.0)
     # min_score: 0.9
 
-    # The TF frame in which the markers stand.
-    # marker_frame: "odom"
+    # The TF frame of the tree and the bar chart; empty is that of the trail. (text)
+    # marker_frame: ""
+
+    # Draw the trail and the map as if this were the odometry's frame, so that a viewer with this fixed frame needs no TF; empty uses their own frames. (text)
+    # fixed_frame: ""
 
     # The subscription follows the camera's reliability, unless an override decides.
     # qos_overrides./image.subscription.reliability: "best_effort"

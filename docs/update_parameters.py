@@ -6,6 +6,7 @@ import json
 import re
 from pathlib import Path
 
+from xtree_ros.ros.displays import PARAMETERS as DISPLAYS
 from xtree_ros.ros.parameters import OWN
 from xtree_ros.vision.settings import PRESETS, SPECS, Settings, Spec
 
@@ -14,14 +15,11 @@ YAML_HEAD = """\
 # Every parameter of xtree_node, with its default. docs/node.md says more.
 #
 # To change one, copy this file and take the "# " off its line. A setting that is left out comes
-# from the saved model, or else from the preset. A few cannot change once a model has been saved.
+# from the saved model, or else from the preset. One marked "fixed" cannot change for a saved model.
 /**:
   ros__parameters:
 """
 YAML_TAIL = """\
-    # The TF frame in which the markers stand.
-    # marker_frame: "odom"
-
     # The subscription follows the camera's reliability, unless an override decides.
     # qos_overrides./image.subscription.reliability: "best_effort"
 """
@@ -29,10 +27,12 @@ YAML_TAIL = """\
 
 def values(spec: Spec) -> str:
     if spec.type is bool:
-        return "true or false"
-    if spec.type is str:
-        return ", ".join(spec.choices) or "text"
-    return f"{spec.low} to {spec.high}"
+        valid = "true or false"
+    elif spec.type is str:
+        valid = ", ".join(spec.choices) or "text"
+    else:
+        valid = f"{spec.low} to {spec.high}"
+    return f"{valid}; fixed" if spec.fixed else valid
 
 
 def table(head: list[str], rows: list[list[str]]) -> str:
@@ -59,6 +59,7 @@ def page() -> str:
 def config() -> str:
     """Return config/xtree.yaml. ROS refuses a file with no parameter, so `learn` is set."""
     defaults = OWN | {name: (getattr(Settings(), name), spec) for name, spec in SPECS.items()}
+    defaults |= {name: ("", Spec(str, text)) for name, text in DISPLAYS.items()}
     entries = [
         f"    # {spec.help} ({values(spec)})\n"
         f"    {'' if name == 'learn' else '# '}{name}: {json.dumps(value)}\n\n"

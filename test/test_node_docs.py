@@ -49,7 +49,7 @@ def test_the_page_lists_what_the_node_has(rig, probe):
 def test_the_shipped_file_works_with_every_line_switched_on(rig, tmp_path):
     path = tmp_path / "my parameters.yaml"
     text = re.sub(r"# ([\w./]+: \S+)\n", r"\1\n", CONFIG).replace("./image", "./shipped/image")
-    assert set(re.findall(r"(?m)^    (\w+):", text)) == {*ALL, "marker_frame"}
+    assert set(re.findall(r"(?m)^    (\w+):", text)) == {*ALL, "marker_frame", "fixed_frame"}
     path.write_text(text)
     node, plain = rig("--params-file", str(path), namespace="/shipped"), rig()
     node.stream_until_answered(walk(1)[0])
