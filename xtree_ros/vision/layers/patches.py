@@ -15,8 +15,8 @@ import numpy as np
 N_CODES = 4**9
 LEVELS = (np.arange(4) + 0.5) / 4  # what a learner sees: the middle of each quarter of 0 to 1
 NOISE = 3  # grey values added to a patch's contrast, so that noise is not stretched into edges
-NOISE_SHARE = 0.15  # the same, as a share of the whole image's contrast
-TIE_SHARE = 0.04
+NOISE_SHARE = 0.2  # the same, as a share of the whole image's contrast
+TIE_SHARE = 0.05
 LEAST_CONTRAST = 8  # grey values; what a flatter image shows is mostly noise
 FINE = 4  # steps to a grey value in a 16-bit image
 BAND = 18_000  # patches coded at a time; more would each time be fresh memory, slow to touch

@@ -6,15 +6,12 @@ the same while the concepts below it are still forming, or are added to.
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from xtree_ros.vision.layers.pooling import Labels
 
-PATCH_CELLS = (3, 2)  # rows and columns
-COLOUR_CELLS = (3, 1)
-COLOUR_WEIGHT = 0.4
+BANDS = 6
+HALVES_WEIGHT, COLOUR_WEIGHT = 0.7, 0.5  # against the patches in the bands
 STRONG = 0.8  # the contrast from which none of a patch concept counts as flat
 HUE_STEP = 0.25  # of log-chroma, between neighbouring hues
 HUES = HUE_STEP * np.array([(red, green) for red in range(-2, 3) for green in range(-1, 2)])
@@ -33,7 +30,7 @@ def _centred(patches: np.ndarray) -> np.ndarray:
 
 
 PATTERNS = _patterns()
-WIDTH = math.prod(PATCH_CELLS) * (len(PATTERNS) + 1) + math.prod(COLOUR_CELLS) * len(HUES)
+WIDTH = (BANDS + 2) * (len(PATTERNS) + 1) + BANDS * len(HUES)
 
 
 def patch_kinds(prototypes: np.ndarray) -> np.ndarray:
@@ -51,10 +48,17 @@ def colour_kinds(prototypes: np.ndarray) -> np.ndarray:
     return _shared(np.exp(-3 * steps**2)).astype(np.float32)
 
 
-def describe(labels: Labels, kinds: np.ndarray, cells: tuple[int, int]) -> np.ndarray:
-    """Return the square roots of the kinds' shares in each cell, as a row of length up to 1."""
-    shares = labels.shares(*cells).reshape(math.prod(cells), labels.size)
-    return np.sqrt(shares[:, : len(kinds)] @ kinds / len(shares)).ravel()
+def describe(patches: Labels, colours: Labels, kinds: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    """Return the square roots of the kinds' shares in each part of a view.
+
+    Level bands say where the robot is, and change little as it turns. The halves say which way
+    it faces.
+    """
+    shapes = patches.shares(BANDS, 2)[..., : len(kinds[0])] @ kinds[0]
+    hues = colours.shares(BANDS, 1)[..., : len(kinds[1])] @ kinds[1]
+    bands, halves = shapes[:, 0] + shapes[:, 1], shapes.sum(axis=0)
+    shares = bands / 2, halves * (HALVES_WEIGHT**2 / 2), hues * COLOUR_WEIGHT**2
+    return np.sqrt(np.concatenate(shares, axis=None) / BANDS)
 
 
 def _shared(weights: np.ndarray) -> np.ndarray:

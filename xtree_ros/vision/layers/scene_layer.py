@@ -19,9 +19,9 @@ from xtree_ros.vision.settings import Settings
 VIEWS_PER_SCENE, FEWEST_VIEWS = 8, 256  # the size of the sample
 NEWS_PER_EPOCH = 5  # views that are news, for which SCENT runs one epoch
 SURPRISE = 1.7  # a view this many times further from its scene than usual is news
-PACE = 0.6  # the budget grows with this power of the sample's size, so some is left for later
+FIRST_SCENES = 4  # may form at once; the rest of the budget comes as the sample fills
 TEMPERATURE = 0.5
-POLISH = 3  # times that the scenes' centres move to the mean of their nearest views
+POLISH = 5  # times that the scenes' centres move to the mean of their nearest views
 LOYALTY = 0.93  # another scene takes over at this share of the distance to the present one
 
 
@@ -56,11 +56,7 @@ class SceneLayer(Layer):
                 coder.patch_kinds(patch_layer.prototypes()),
                 coder.colour_kinds(colour_layer.prototypes()),
             )
-        if not len(self._kinds[0]):
-            return None
-        shapes = coder.describe(patches, self._kinds[0], coder.PATCH_CELLS)
-        hues = coder.describe(colours, self._kinds[1], coder.COLOUR_CELLS)
-        return np.concatenate([shapes, coder.COLOUR_WEIGHT * hues])
+        return coder.describe(patches, colours, self._kinds) if len(self._kinds[0]) else None
 
     def label(self, view: np.ndarray | None) -> int:
         """Return a view's scene, or -1. Near a boundary, that is the scene of the view before."""
@@ -81,9 +77,11 @@ class SceneLayer(Layer):
         self._news += int(growing or unexplained)
         if self._news >= min(NEWS_PER_EPOCH, len(self._views) / NEWS_PER_EPOCH):
             self._news = 0
-            budget = math.ceil(self.size * (1.2 * len(self._views) / self._views.capacity) ** PACE)
-            self.learner.max_concepts = min(self.size, max(budget, len(self._centres)))
-            self.learner.learn_epoch(self._views.rows, TEMPERATURE)
+            earned = math.ceil(1.2 * self.size * len(self._views) / self._views.capacity)
+            self.learner.max_concepts = min(
+                self.size, max(earned, FIRST_SCENES, len(self._centres))
+            )
+            self.learner.learn_epoch(self._views.resampled(), TEMPERATURE)
             self._place_centres()
 
     def picture(self, scene: int) -> np.ndarray | None:
@@ -113,11 +111,11 @@ class SceneLayer(Layer):
 
     def _place_centres(self) -> None:
         """Start from the leaves. A search down the tree often misses a view's nearest leaf."""
-        rows = self._views.rows
+        rows, weights = self._views.rows, self._views.weights
         centres = self.learner.prototypes()[self.serials() > 0].astype(np.float32)
         for _ in range(POLISH):
             nearest = (np.einsum("ij,ij->i", centres, centres) - 2 * rows @ centres.T).argmin(1)
-            members = np.eye(len(centres), dtype=np.float32)[nearest].T
+            members = np.eye(len(centres), dtype=np.float32)[nearest].T * weights
             sizes = members.sum(axis=1, keepdims=True)
             np.divide(members @ rows, sizes, out=centres, where=sizes > 0)
         self._usual = float(np.linalg.norm(rows - centres[nearest], axis=1).mean())

@@ -7,12 +7,13 @@ import numpy as np
 
 from xtree_ros.storage.state import State, require
 
-SPACING = 0.09  # the least distance between two views' rows
+SPACING = 0.1  # the least distance between two views' rows
+HEAVIEST = 10  # frames; without a limit, a long stay would outweigh every new place
 PICTURE = (64, 48)  # width and height
 
 
 class ViewSample:
-    """Keeps a view only if none like it is kept, so that time spent in one place has no weight.
+    """Keeps a view only if none like it is kept, so that a long stay cannot crowd the rest out.
 
     When it is full, a new view replaces one of the two closest, if it lies further from the rest.
     """
@@ -23,6 +24,7 @@ class ViewSample:
         self._rows = np.zeros((capacity, width), np.float32)
         self._pictures = np.zeros((capacity, PICTURE[1], PICTURE[0], 3), np.uint8)
         self._heights = np.zeros(capacity, np.int64)  # that would give each picture its true shape
+        self._frames = np.zeros(capacity, np.int64)  # of the frames that each view stands for
         self._apart = np.full((capacity, capacity), np.inf, np.float32)
         self._spacing = SPACING
 
@@ -33,13 +35,28 @@ class ViewSample:
     def rows(self) -> np.ndarray:
         return self._rows[: self._count]
 
+    @property
+    def weights(self) -> np.ndarray:
+        """How many frames each view stands for, up to a limit."""
+        return self._frames[: self._count].astype(np.float32)
+
+    def resampled(self) -> np.ndarray:
+        """Return as many rows as there are views, each view about as often as its weight says."""
+        ends = self.weights.cumsum()
+        return self.rows[ends.searchsorted((np.arange(len(ends)) + 0.5) * ends[-1] / len(ends))]
+
     def offer(self, row: np.ndarray, frame: np.ndarray) -> bool:
         """Keep a view if it is new, and say whether it was."""
-        if distances(self.rows, row).min(initial=np.inf) <= self._spacing:
+        apart = distances(self.rows, row)
+        if apart.min(initial=np.inf) <= self._spacing:
+            self._weigh(apart.argmin(), 1)
             return False
         full = self._count == self.capacity
         index = int(self._apart.argmin()) // self.capacity if full else self._count
+        if full:
+            self._weigh(self._apart[index].argmin(), self._frames[index])
         self._put(index, row)
+        self._frames[index] = 1
         larger = cv2.resize(frame, (2 * PICTURE[0], 2 * PICTURE[1]))
         self._pictures[index] = np.atleast_3d(cv2.resize(larger, PICTURE))
         self._heights[index] = np.clip(PICTURE[0] * frame.shape[0] // frame.shape[1], 1, 256)
@@ -53,6 +70,7 @@ class ViewSample:
     def state(self) -> State:
         arrays: dict[str, np.ndarray] = {
             "rows": self._rows,
+            "counts": self._frames,
             "pictures": self._pictures,
             "heights": self._heights,
         }
@@ -62,11 +80,17 @@ class ViewSample:
         rows = state.array("rows", np.float32, None, self._rows.shape[1])
         pictures = state.array("pictures", np.uint8, len(rows), *self._pictures.shape[1:])
         heights = state.array("heights", np.int64, len(rows))
+        counts = state.array("counts", np.int64, len(rows))
+        require(((counts >= 1) & (counts <= HEAVIEST)).all(), "a view's weight is out of range")
         require((abs(rows) <= 2).all(), "a view is out of range")
         require(((heights >= 1) & (heights <= 256)).all(), "a picture's height is out of range")
         for index, row in enumerate(rows[: self.capacity]):
             self._put(index, row)
             self._pictures[index], self._heights[index] = pictures[index], heights[index]
+            self._frames[index] = counts[index]
+
+    def _weigh(self, index: np.intp, frames: int) -> None:
+        self._frames[index] = min(self._frames[index] + frames, HEAVIEST)
 
     def _put(self, index: int, row: np.ndarray) -> None:
         self._rows[index], self._count = row, max(self._count, index + 1)
