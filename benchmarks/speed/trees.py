@@ -5,7 +5,6 @@ from __future__ import annotations
 import runpy
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from river.cluster import DBSTREAM
@@ -15,7 +14,6 @@ from xtree_ros import Scent, XTree
 
 NAIVE = runpy.run_path(str(Path(__file__).parents[2] / "test" / "naive_xtree.py"))["NaiveXTree"]
 WIDTHS = (2, 9, 64)
-PAPER: dict[str, Any] = {"lifetime": 100, "max_members": 40, "split_candidates": 101, "min_size": 0}
 
 
 def blobs(count: int, width: int, stay: int = 2000) -> np.ndarray:
@@ -30,10 +28,10 @@ def million() -> None:
     heading("Columns", "XTree, s a million", "Naive tree", "Ratio", "Nodes", "Scent, s a million")
     for width in WIDTHS:
         rows, bounds = blobs(10**6, width), (np.zeros(width), np.ones(width))
-        tree = XTree(*bounds, **PAPER)
+        tree = XTree(*bounds, **XTree.PAPER)
         (ours,) = milliseconds(tree.partial_fit, [rows]) / 1e3
         (scent,) = milliseconds(Scent().partial_fit, [rows]) / 1e3
-        learn = NAIVE(*(bound.tolist() for bound in bounds), **PAPER).learn
+        learn = NAIVE(*(bound.tolist() for bound in bounds), **XTree.PAPER).learn
         naive = 1e3 * milliseconds(learn, rows[:20_000].tolist())[10_000:].mean()
         row(
             width,
@@ -49,7 +47,7 @@ def one_by_one() -> None:
     heading("Columns", "Gaussians", "XTree, µs a row", "DBSTREAM", "Ratio")
     for (order, stay), width in product({"mixed": 1, "in turn": 2000}.items(), WIDTHS):
         rows = blobs(40_000, width, stay)
-        tree = XTree(np.zeros(width), np.ones(width), **PAPER)
+        tree = XTree(np.zeros(width), np.ones(width), **XTree.PAPER)
         peer = DBSTREAM(clustering_threshold=0.08 * width**0.5)  # about a Gaussian's size
         ours = milliseconds(tree.partial_fit, list(rows[:, None])).mean()
         theirs = milliseconds(peer.learn_one, [dict(enumerate(r)) for r in rows.tolist()]).mean()

@@ -17,10 +17,11 @@ from xtree_ros.vision.layers.view_sample import ViewSample, distances
 from xtree_ros.vision.settings import Settings
 
 VIEWS_PER_SCENE, FEWEST_VIEWS = 8, 256  # the size of the sample
-NEWS_PER_EPOCH = 5  # views that are news, for which SCENT runs one epoch
-SURPRISE = 1.7  # a view this many times further from its scene than usual is news
+NEWS_PER_EPOCH = 4  # views that are news, for which SCENT runs one epoch
+SURPRISE = 1.5  # a view this many times further from its scene than usual is news
 FIRST_SCENES = 4  # may form at once; the rest of the budget comes as the sample fills
-TEMPERATURE = 0.5
+FADING = 0.25  # of that count, for each new view that is no news, so strays never add up
+TEMPERATURE = 1.0
 POLISH = 5  # times that the scenes' centres move to the mean of their nearest views
 LOYALTY = 0.93  # another scene takes over at this share of the distance to the present one
 
@@ -42,7 +43,7 @@ class SceneLayer(Layer):
         self._views = ViewSample(max(FEWEST_VIEWS, VIEWS_PER_SCENE * self.size), coder.WIDTH)
         self._centres = np.zeros((0, coder.WIDTH), np.float32)  # by id; infinite if it is vacant
         self._usual = 0.0  # the sample's mean distance from its scenes
-        self._news = 0  # since the last epoch
+        self._news = 0.0  # since the last epoch
         self._scene = -1
 
     def code(self, patches: Labels, colours: Labels) -> np.ndarray | None:
@@ -72,15 +73,13 @@ class SceneLayer(Layer):
         """Offer a view to the sample, and let the tree adapt if enough has been news."""
         if view is None or not self._views.offer(view, frame):
             return
-        growing = len(self._views) < self._views.capacity
-        unexplained = distances(self._centres, view).min(initial=np.inf) > SURPRISE * self._usual
-        self._news += int(growing or unexplained)
+        earned = math.ceil(1.2 * self.size * len(self._views) / self._views.capacity)
+        budget = min(self.size, max(earned, FIRST_SCENES, len(self._centres)))
+        apart = distances(self._centres, view).min(initial=np.inf)
+        is_news = len(self) < budget or apart > SURPRISE * self._usual
+        self._news = max(0.0, self._news + (1 if is_news else -FADING))
         if self._news >= min(NEWS_PER_EPOCH, len(self._views) / NEWS_PER_EPOCH):
-            self._news = 0
-            earned = math.ceil(1.2 * self.size * len(self._views) / self._views.capacity)
-            self.learner.max_concepts = min(
-                self.size, max(earned, FIRST_SCENES, len(self._centres))
-            )
+            self._news, self.learner.max_concepts = 0.0, budget
             self.learner.learn_epoch(self._views.resampled(), TEMPERATURE)
             self._place_centres()
 
@@ -101,7 +100,7 @@ class SceneLayer(Layer):
         self._restore_learner(state.part("learner"), max(1, self.size))
         self._views.restore(state.part("views"))
         self._set_centres(state.array("centres", np.float32, len(self), coder.WIDTH))
-        self._usual, self._news = float(state.values["usual"]), state.count("news")
+        self._usual, self._news = float(state.values["usual"]), float(state.values["news"])
         self._scene = state.values["scene"]
         known = type(self._scene) is int and -1 <= self._scene < len(self._centres)
         require(known, "the present scene is unknown")
