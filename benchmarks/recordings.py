@@ -1,7 +1,7 @@
 """Time `xtree run` against a program that only reads and decodes the same recording.
 
-The frames are played forth and back into a video and into bags. Both sides are whole processes,
-start-up included, that take turns; the quickest of each counts.
+Frames that are each seen once are written into videos and into bags. Both sides are whole
+processes, start-up included, that take turns; the quickest of each counts.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
-from itertools import cycle, islice
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,9 +20,11 @@ import numpy as np
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from benchmarks.common import data_parser, heading, read_video, row
+from benchmarks.common import data_parser, heading, row
+from xtree_ros.sources import open_recording
 
 FPS = 30
+XTREE = "-m", "xtree_ros.cli.main"
 READ_VIDEO = """
 import sys, cv2
 video = cv2.VideoCapture(sys.argv[1])
@@ -42,9 +44,9 @@ with AnyReader([pathlib.Path(sys.argv[1])]) as bag:
 """
 
 
-def write_video(path: Path, frames: Sequence[np.ndarray], codec: str) -> Path:
+def write_video(path: Path, frames: Sequence[np.ndarray], codec: str, fps: float = FPS) -> Path:
     height, width = frames[0].shape[:2]
-    video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), FPS, (width, height))
+    video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), fps, (width, height))
     for frame in frames:
         video.write(frame)
     video.release()
@@ -70,15 +72,21 @@ def write_bag(path: Path, frames: Sequence[np.ndarray], jpeg: bool) -> Path:
     return path
 
 
+def read_scaled(folder: Path, count: int, width: int) -> list[np.ndarray]:
+    frames = islice(open_recording(folder, colour=True).frames(), count)
+    good = (frame.pixels for frame in frames if frame.pixels is not None)
+    return [cv2.resize(one, (width, len(one) * width // one.shape[1])) for one in good]
+
+
 def timed(*arguments: str | Path) -> tuple[float, float]:
     """Return the seconds of wall-clock time and of CPU that a Python process takes."""
     wall, cpu = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
     return time.perf_counter() - wall, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu
 
 
 def compare(name: str, source: Path, reader: str, repeats: int) -> None:
-    run = "-m", "xtree_ros.cli.main", "run", source, "--overwrite", "--out", source.parent / "out"
+    run = *XTREE, "run", source, "--overwrite", "--out", source.parent / "out"
     turns = [(timed("-c", reader, source), timed(*run)) for _ in range(repeats)]
     (read_wall, read_cpu), (run_wall, run_cpu) = np.min(turns, axis=0)
     ratios = f"{run_wall / read_wall:.1f}x", f"{run_cpu / read_cpu:.1f}x"
@@ -87,14 +95,15 @@ def compare(name: str, source: Path, reader: str, repeats: int) -> None:
 
 def main() -> None:
     parser = data_parser(__doc__)
-    parser.add_argument("--frames", type=int, default=3600, help="the length of each recording")
+    parser.add_argument("--folder", type=Path, help="take these frames, not the kitchen's")
+    parser.add_argument("--frames", type=int, default=3000, help="the most that are used")
     parser.add_argument("--width", type=int, default=640, help="frames are scaled to this width")
     parser.add_argument("--repeats", type=int, default=3)
     args = parser.parse_args()
-    clip = read_video(args.data)
-    size = args.width, clip[0].shape[0] * args.width // clip[0].shape[1]
-    clip = [cv2.resize(frame, size) for frame in clip]
-    frames = list(islice(cycle(clip + clip[::-1]), args.frames))
+    frames = read_scaled(
+        args.folder or args.data / "sequences" / "kitchen", args.frames, args.width
+    )
+    size = frames[0].shape[1::-1]
     heading(f"{len(frames)} frames of {size[0]}x{size[1]}", "Reading", "`xtree run`", "Time", "CPU")
     for name, write, reader in (
         ("MCAP, JPEG", lambda at: write_bag(at / "bag", frames, jpeg=True), READ_BAG),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -59,7 +59,6 @@ class Encoding:
         on_warning: Gets each warning at once, besides the outcome.
 
     Attributes:
-        frames: The recording's usable frames.
         outcome: How it has gone so far.
     """
 
@@ -71,28 +70,33 @@ class Encoding:
         on_warning: Callable[[str], object] | None = None,
     ) -> None:
         self._number, self._on_warning = number, on_warning
-        self.frames = GoodFrames(recording, self._warn)
+        self._frames = GoodFrames(recording, self._warn)
         self.outcome = Outcome(name, recording.topic)
+
+    def read(self) -> Generator[tuple[Frame, np.ndarray, np.ndarray], None, None]:
+        """Yield each usable frame with its pixels and its thumbnail. Any thread may do this."""
+        for frame, pixels in self._frames:
+            yield frame, pixels, shrink(pixels)
 
     def run(
         self,
-        taken: Iterable[tuple[Frame, np.ndarray]],
+        taken: Iterable[tuple[Frame, np.ndarray, np.ndarray]],
         encoder: ConceptEncoder,
         options: Options,
         writer: RowWriter,
     ) -> Outcome:
-        """Write a row for each frame that is `taken` from `frames`, up to any damage."""
+        """Write a row for each frame that is `taken` from `read`, up to any damage."""
         outcome, places = self.outcome, encoder.places
         answers = answered = False
         places.begin_route()
         try:
-            for frame, pixels in taken:
+            for frame, pixels, thumbnail in taken:
                 if frame.odometry_restarted:
                     places.forget_odometry()
                 step = encoder.step(
                     pixels, frame.stamp_ns, frame.pose, options.learn, options.remember
                 )
-                writer.add(self._row(step, frame.stamp_ns, options.grid), shrink(pixels))
+                writer.add(self._row(step, frame.stamp_ns, options.grid), thumbnail)
                 outcome.frames += 1
                 outcome.revisits += bool(step.place.revisit)
                 answers = not math.isnan(step.place.novelty)
@@ -100,7 +104,7 @@ class Encoding:
         except SourceError as error:
             outcome.error = str(error)
         writer.flush()
-        outcome.bad_frames = self.frames.bad
+        outcome.bad_frames = self._frames.bad
         if outcome.frames and places.problem and (answers or not answered):
             self._warn(places.problem if answered else f"no place answers: {places.problem}")
         return outcome
@@ -110,10 +114,10 @@ class Encoding:
         # A match that lies further back than this recording's start came with the model.
         earlier = -1 if place.match is None else index - (place.frame - place.match.frame)
         return Row(
-            frame=self.frames.number(index),
+            frame=self._frames.number(index),
             stamp_ns=stamp_ns,
             novelty=place.novelty,
-            match=self.frames.number(earlier) if earlier >= 0 else -1,
+            match=self._frames.number(earlier) if earlier >= 0 else -1,
             match_stamp_ns=-1 if place.match is None else place.match.stamp_ns,
             score=place.score,
             revisit=place.revisit,

@@ -227,7 +227,7 @@ def _encode(task: Task) -> Outcome:
         for dead in draft.parent.glob(f"piece-{task.number}-*"):  # of a worker that was killed
             shutil.rmtree(dead, ignore_errors=True)
         draft.mkdir()
-        outcome = encoding.run(encoding.frames, encoder, task.options, RowWriter(draft, task.name))
+        outcome = encoding.run(encoding.read(), encoder, task.options, RowWriter(draft, task.name))
         if outcome.error and not outcome.frames:
             return outcome
         (draft / OUTCOME).write_text(json.dumps(asdict(outcome)))

@@ -63,7 +63,7 @@ def _run_one(source: Source, encoder: ConceptEncoder, request: Request) -> Endin
     encoding = Encoding(recording, table_name(source.path), on_warning=partial(warn, source.path))
     with Stop() as stop, _results(request, options.learn or options.remember) as results:
         with (
-            closing(read_ahead(iter(encoding.frames))) as frames,
+            closing(read_ahead(encoding.read())) as frames,
             progress_bar(source.path.name, recording.length, frames) as shown,
         ):
             taken = takewhile(lambda _: not stop.signal, shown)

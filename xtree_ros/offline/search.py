@@ -18,7 +18,7 @@ from xtree_ros.sources.codecs import unpack
 from xtree_ros.vision.drawing.canvas import FAINT, blank, fitted, panel, printable, table, write
 from xtree_ros.vision.encoder import ConceptEncoder
 
-SHORTLIST = 150
+SHORTLIST = 100
 ROWS, COLUMNS = 12, 16  # the cells in which concepts are counted
 SLIDE = 3  # columns by which two views may be shifted sideways
 STILL_BITS = 24  # hashes of a camera that stands still differ by fewer
@@ -64,16 +64,25 @@ class Search:
         Two moments of one recording are at least `apart` seconds from each other.
         """
         small = thumbnails.shrink(picture)
-        rows = self._shortlist(thumbnails.edge_hashes([small]), max(SHORTLIST, 2 * top), apart)
+        distances = _distances(self._hashes, thumbnails.edge_hashes([small])).astype(np.int16)
+        # Separate moments fill the list, and single frames find the best of each moment.
+        rows = self._nearest(distances.copy(), max(SHORTLIST, 3 * top), apart)
+        rows |= self._nearest(distances, SHORTLIST, min(apart, 1e-9))
         wanted = self._layout(unpack(thumbnails.pack(small), colour=True))
-        moments = [self._moment(row, wanted) for row in rows]
-        return sorted(moments, key=lambda moment: -moment.similarity)[:top]
+        moments = {row: self._moment(row, wanted) for row in sorted(rows)}
+        chosen: list[Moment] = []
+        free = np.ones(len(distances), bool)
+        for row in sorted(moments, key=lambda row: -moments[row].similarity):
+            if free[row] and len(chosen) < top:
+                chosen.append(moments[row])
+                free[self._around(row, apart)] = False
+        return chosen
 
-    def _shortlist(self, wanted: np.ndarray, count: int, apart: float) -> list[int]:
-        distances = _distances(self._hashes, wanted).astype(np.int16)
-        rows: list[int] = []
+    def _nearest(self, distances: np.ndarray, count: int, apart: float) -> set[int]:
+        """Take the rows of least distance out of `distances`, each with those around it."""
+        rows: set[int] = set()
         while len(rows) < count and distances[row := int(distances.argmin())] < TAKEN:
-            rows.append(row)
+            rows.add(row)
             distances[self._around(row, apart)] = TAKEN
         return rows
 
