@@ -42,7 +42,7 @@ def run(video: Path, recordings: int, jobs: int, out: Path) -> tuple[float, floa
 def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--frames", type=int, default=5000, help="in each recording")
-    parser.add_argument("--few", type=int, default=16, help="recordings in the first two runs")
+    parser.add_argument("--few", type=int, default=12, help="recordings in the first two runs")
     parser.add_argument("--all", type=int, default=200, help="recordings in the last run")
     args = parser.parse_args()
     frames = read_scaled(args.data / "driving" / "garage" / "frames", args.frames, 80)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import argparse
 from pathlib import Path
+from signal import SIGHUP
 
 from xtree_ros.cli.options import add_settings, given_settings
 from xtree_ros.cli.ranges import between
@@ -61,6 +62,8 @@ def run(args: argparse.Namespace) -> int:
     if args.frozen and args.model is None:
         raise ValueError("--frozen needs a --model to apply")
     folder, summary, signal = offline.run(_request(args))
+    if signal == SIGHUP:  # nobody is left to print for
+        return 128 + signal
     if summary is None:
         print("Stopped. Repeat the command to go on; no finished recording will be done again.")
         return 128 + signal
