@@ -49,16 +49,15 @@ class Alignment:
 
     @cached_property
     def similarity(self) -> np.ndarray:
-        """For each descriptor: 1 for the same picture, and about 0.25 for an unrelated one.
+        """For each descriptor: 1 for the same picture, and about 0.2 for an unrelated one.
 
         The blocks move together, and then each may slide a little further on its own: by one cell,
-        or by up to three. Scoring both rewards a close fit and allows a loose one. The blocks
-        are averaged by their squares, so a part that fits well counts although the rest is hidden.
+        or by up to three. Scoring both rewards a close fit and allows a loose one.
         """
-        near = np.square(_loosened(_loosened(self.fits, 1), 2).clip(0))
+        near = _loosened(_loosened(self.fits, 1), 2)
         far = _loosened(_loosened(_loosened(near, 2), 1), 1)
         close, loose = (fits.sum(axis=0).max(axis=(0, 1)) for fits in (near, far))
-        return np.sqrt((CLOSE * close + (1 - CLOSE) * loose) / BLOCKS)
+        return (CLOSE * close + (1 - CLOSE) * loose) / BLOCKS
 
     def shift(self, index: int) -> tuple[float, float]:
         """Return how far right and down one descriptor's scene lies in the view, in frames."""

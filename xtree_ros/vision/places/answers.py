@@ -67,7 +67,8 @@ class Answers:
         likeliest = int(probabilities.argmax())
         (near,) = (abs(at - at[likeliest]) <= NEAR).nonzero()
         score = min(1.0, float(probabilities[near].sum()))
-        best = search.nearest(near.tolist(), likeliest)
+        middle = np.average(at[near], weights=probabilities[near] + 1e-300)
+        best = search.nearest(near.tolist(), int(abs(at - middle).argmin()))
         index, apart = int(at[best]), abs(at - at[best])
         match, (offset, _) = keyframes[index], alignment.shift(best)
         revisit, pose = score >= self._min_score, None

@@ -18,12 +18,14 @@ CHANCE = 0.5  # up to this similarity when there is none
 LEAST_CHANCE = 0.15
 USUAL_SPREAD = 0.06  # of near misses, as a share of their median
 OWN_SPREAD = 0.25  # the weight of a view's own spread against that
-GEOMETRY = 0.14  # the similarity that full coherence is worth
+GEOMETRY = 0.08  # the similarity that full coherence is worth
 GAIN = 0.8  # each spread multiplies a candidate's odds by e to this power
-EVEN = 1.8  # spreads at which a candidate is as likely right as wrong, if matches are poor
+EVEN = 1.65  # spreads at which a candidate is as likely right as wrong, if matches are poor
 EVEN_IN_SAME_LIGHT = 5.0  # and if they are good
 EVEN_SHARE = 0.27  # between the two, it is this share of what recent matches reached
 RECEDED = 1.0  # spreads by which a keyframe must have looked more alike, to be left behind
+FRESHNESS = (0.56, 0.66), (1.0, 0.3)  # from a step's likeness to the last, to its weight
+ENOUGH_TEXTURE = 0.3  # a view with less of it counts for less: one tunnel is like another
 HABIT, LINGERING = 0.7, 0.3  # the shares of those two kinds of likeness that are discounted
 
 
@@ -61,12 +63,14 @@ class Experience:
     A plain keyframe resembles many views out of habit. One in a look-alike room goes on resembling
     the view for many steps, where the right one comes and goes. Both are discounted. A
     keyframe that looked more alike a few steps ago is being left behind, so it hardly counts: that
-    stops the filter at the end of the map. And after good matches, a poor one means new ground.
+    stops the filter at the end of the map. After good matches, a poor one means new ground. And a
+    step that is much like the last repeats its chance resemblances, so it counts for less.
     """
 
     def __init__(self) -> None:
         self._habits: dict[int, tuple[float, int]] = {}  # id -> mean margin as a near miss, count
         self._margins: deque[dict[int, float]] = deque(maxlen=12)  # of the last steps, by id
+        self._weight = 1.0  # of the present step's evidence
         self._revisits = 0
         self._quality = 0.0  # the spreads that recent revisits reached
 
@@ -81,7 +85,10 @@ class Experience:
         ratios = likelihood_ratios(spreads, np.where(search.same_light, EVEN_IN_SAME_LIGHT, even))
         receding = margins.similarity < past.max(axis=0) - RECEDED * margins.spread
         ratios[receding] = np.minimum(ratios, ratios**0.1)[receding]
-        return ratios[: search.candidates]
+        if stepped:
+            self._weight = float(np.interp(search.overlap, *FRESHNESS))
+        weight = self._weight * min(1.0, float(search.view.textured.mean()) / ENOUGH_TEXTURE)
+        return np.minimum(ratios, ratios**weight)[: search.candidates]
 
     def add_step(self, search: Search, margins: Margins, revisit: bool) -> None:
         """Learn from a step, once it has been answered."""

@@ -13,7 +13,7 @@ from xtree_ros.vision.places.view import NOISE, View
 
 SHORTLIST = 20  # keyframes that are compared in detail because their signatures are the most alike
 FEWEST, BEHIND = 10, 2  # and at least these from the present light, and from just behind
-STEP = 0.68  # a view that keeps less than this share of its similarity to itself is another view,
+STEP = 0.66  # a view that keeps less than this share of its similarity to itself is another view,
 TURN = 0.1  # and so is one that has shifted by this much of the frame
 APART = 4  # keyframes this far apart along the route show different places
 
@@ -38,6 +38,7 @@ class Search:
         missed: Which of them are near misses: away from both the best candidate and the robot.
         alignment: How the view fits each of them, and then `previous`.
         likeness: For each of those, the similarity as a share of the view's own to itself.
+        overlap: The likeness of `previous`.
     """
 
     def __init__(
@@ -50,7 +51,7 @@ class Search:
         previous: View | None = None,
         shortlist: int = SHORTLIST,
     ) -> None:
-        self._view, self._previous = view, previous
+        self.view, self._previous = view, previous
         cells = keyframes.distinctive(view.cells)
         rough = keyframes.resemblance(cells)
         # Keyframes made in the present light are all more alike, and would crowd out the others.
@@ -68,6 +69,7 @@ class Search:
         self.alignment = Alignment(cells, others + ([previous.stored] if previous else []))
         own = float(np.vdot(cells, view.cells)) / (ROWS * COLUMNS)
         self.likeness = self.alignment.similarity / max(own, 1 / UNIT)
+        self.overlap = float(self.likeness[-1]) if previous else 0.0
         self.missed = self.at < max(count, len(keyframes) - APART)
         if self.candidates:
             best = self.at[self.likeness[: self.candidates].argmax()]
@@ -77,12 +79,11 @@ class Search:
         """Say whether the view has moved on from the last step's."""
         if self._previous is None:
             return True
-        return self._view.sketch.differs(self._previous.sketch, NOISE) and not self._same_view(-1)
+        return self.view.sketch.differs(self._previous.sketch, NOISE) and not self._same_view(-1)
 
     def turn(self) -> float | None:
         """Return the offset from the last step's view, if the two are alike enough to tell."""
-        alike = self._previous is not None and self.likeness[-1] >= 0.75 * STEP
-        return self.alignment.shift(-1)[0] if alike else None
+        return self.alignment.shift(-1)[0] if self.overlap >= 0.75 * STEP else None
 
     def twin(self) -> int | None:
         """Return the index of a keyframe that is less than a step from the view, if any is."""

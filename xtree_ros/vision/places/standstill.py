@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
 import cv2
 import numpy as np
 
 from xtree_ros.vision.places.view import NOISE, View
 
 SAME_CELL = 0.8  # the cosine from which a cell shows what it showed
-TEXTURE = 10  # grey values between neighbouring pixels, from which a cell can tell
 MOST = 0.55  # the share of the view that must have been seen again
 PARKED_SECONDS = 2.0  # after this long, a view that is blocked is waited for,
 PATIENCE_SECONDS = 5.0  # but for no longer than this
@@ -38,12 +35,6 @@ class Standstill:
         self._seen = np.zeros(view.cells.shape[:2], bool)
         self._quiet = view, now, False
 
-    @cached_property
-    def _textured(self) -> np.ndarray:
-        """The cells that show more than noise."""
-        edges = cv2.morphologyEx(self.view.sketch.pixels, cv2.MORPH_GRADIENT, np.ones((3, 3)))
-        return cv2.resize(edges, self._seen.shape[::-1]) > TEXTURE
-
     @property
     def parked(self) -> bool:
         return self.seconds >= PARKED_SECONDS
@@ -52,7 +43,8 @@ class Standstill:
         """Take in the next view, and say whether the camera may still be where it was."""
         cosines = np.einsum("ijk,ijk->ij", view.cells, self.view.cells)
         self._seen |= cv2.blur(cosines, (3, 3)) >= SAME_CELL
-        seen_again = self._seen[self._textured].sum() > MOST * self._textured.sum()
+        textured = self.view.textured
+        seen_again = self._seen[textured].sum() > MOST * textured.sum()
         self.still = bool(seen_again) or not view.sketch.differs(self.view.sketch, NOISE)
         self.blocked = not self.still
         if self.still:

@@ -15,6 +15,7 @@ from xtree_ros.vision.places.descriptor import HEIGHT, WIDTH
 
 PIXELS = WIDTH * HEIGHT
 MAX_JPEG_BYTES = 6500  # which bounds the size of a full map
+TEXTURE = 6  # grey values between neighbouring pixels of a sketch
 NOISE = 2.5  # grey values by which two sketches of one view can differ
 
 
@@ -42,8 +43,10 @@ class View:
         return alignment.to_bytes(self.cells)
 
     @cached_property
-    def signatures(self) -> np.ndarray:
-        return descriptor.signatures(self.cells)
+    def textured(self) -> np.ndarray:
+        """Which of the descriptor's cells show more than noise."""
+        edges = cv2.morphologyEx(self.sketch.pixels, cv2.MORPH_GRADIENT, np.ones((3, 3)))
+        return cv2.resize(edges, (descriptor.COLUMNS, descriptor.ROWS)) > TEXTURE
 
     def jpeg(self) -> bytes:
         """Return the picture at the best quality that fits a keyframe's budget."""
