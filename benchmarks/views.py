@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import time
+import timeit
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -13,7 +15,7 @@ import rclpy
 from rclpy.serialization import serialize_message
 from std_msgs.msg import Header
 
-from benchmarks.common import data_parser, heading, milliseconds, read_video, row
+from benchmarks.common import data_parser, heading, read_video, row
 from benchmarks.node_bench import private_ros
 from xtree_ros import ConceptEncoder
 from xtree_ros.ros.displays import VIEWS, Displays, Seen
@@ -33,7 +35,10 @@ CASES: dict[str, dict[str, Any]] = {
 
 
 def median_ms(work: Callable[[], object], repeats: int = 15) -> float:
-    return float(np.median(milliseconds(lambda _: work(), range(repeats))))
+    """Return the median CPU time."""
+    return 1e3 * float(
+        np.median(timeit.repeat(work, timer=time.thread_time, repeat=repeats, number=1))
+    )
 
 
 def measure(frames: list[np.ndarray], settings: dict[str, Any], idle: Displays) -> dict[str, str]:

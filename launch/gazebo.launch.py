@@ -27,13 +27,15 @@ ARGUMENTS = {
     "source_name": ("gazebo", "A name for the saved model"),
     "shutdown_on_exit": ("true", "Whether the whole launch ends when the node or RViz does"),
 }
-# Each frame's parent, and where it is from there: the sensors of sim/robot.sdf, and the middle of
-# the house, above which RViz shows the tree.
+# Each frame's parent, and where it is from there: the sensors of sim/robot.sdf, and the point of
+# the house above which RViz shows the tree.
 FRAMES = {
     "lidar": ("base_link", "--z 0.26"),
     "camera_optical": ("base_link", "--x 0.04 --z 0.8 --roll -1.570796 --yaw -1.570796"),
-    "house": ("odom", "--x 3 --y 2.6"),
+    "house": ("odom", "--x 3 --y 1.8"),
 }
+# Gazebo's window can hang when it is asked to end, and it has nothing to save.
+END_AT_ONCE = """trap 'kill -KILL $!; exit 0' INT TERM HUP; "$@" & wait $!"""
 
 
 def check_simulation(context: LaunchContext) -> None:
@@ -53,13 +55,13 @@ def check_simulation(context: LaunchContext) -> None:
 def start_simulation(context: LaunchContext) -> list[Action]:
     values = context.launch_configurations
     namespace = values["namespace"]
-    # Gazebo is started with no shell between, which would take launch's signals in its place.
+    # The server is started with no shell between, which would take launch's signals in its place.
     server = ["gz", "sim", "-s", "-r", str(SHARE / "sim" / "world.sdf")]
     if checks.flag("headless", values["headless"]):
         commands = {"gazebo": [*server, "--headless-rendering"]}
     else:
         window = ["gz", "sim", "-g", "--gui-config", str(SHARE / "sim" / "gui.config")]
-        commands = {"gazebo": server, "gazebo_window": window}
+        commands = {"gazebo": server, "gazebo_window": ["sh", "-c", END_AT_ONCE, "sh", *window]}
     started = [
         ExecuteProcess(cmd=command, name=name, output="screen", on_exit=actions.end_launch)
         for name, command in commands.items()

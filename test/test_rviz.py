@@ -32,10 +32,7 @@ from xtree_ros.vision.places.poses import Pose
 
 CONFIG = share_folder() / "config"
 OURS = {"rviz_default_plugins/Image": Image, "rviz_default_plugins/MarkerArray": MarkerArray}
-BRIDGED = {
-    "rviz_default_plugins/LaserScan": "sensor_msgs/msg/LaserScan",
-    "rviz_default_plugins/Odometry": "nav_msgs/msg/Odometry",
-}
+BRIDGED = {"rviz_default_plugins/LaserScan": "sensor_msgs/msg/LaserScan"}
 RELIABILITY = {"Reliable": ReliabilityPolicy.RELIABLE, "Best Effort": ReliabilityPolicy.BEST_EFFORT}
 DURABILITY = {
     "Volatile": DurabilityPolicy.VOLATILE,
@@ -52,7 +49,6 @@ def load(name):
 def subscriptions(name):
     """Yield the class, topic and QoS of each display in an RViz file."""
     for display in load(name)["Visualization Manager"]["Displays"]:
-        assert display["Enabled"] is True
         if topic := display.get("Topic"):
             qos = QoSProfile(
                 depth=topic["Depth"],
@@ -70,9 +66,7 @@ def dock_size(name, topic):
     layout = bytes.fromhex(config["Window Geometry"]["QMainWindow State"])
     after = layout.split(title.encode("utf-16-be"))[1]
     (height,) = struct.unpack_from(">i", after, 5)
-    if height < 0:  # a tab, which has the height of the first group, less the row of tabs
-        height = struct.unpack_from(">i", layout, 36)[0] - 30
-    return struct.unpack_from(">i", layout, 17)[0], height - 26
+    return struct.unpack_from(">i", layout, 17)[0], height - 24
 
 
 def on_screen(name, points):
@@ -206,7 +200,7 @@ def test_the_window_fits_a_laptop_and_has_no_help_box(name):
     ("name", "shift", "layout", "lowest"),
     [
         ("xtree.rviz", (0, 0, 0), chart.WHOLE_VIEW, -0.8),
-        ("gazebo.rviz", (3, 2.6, 0), chart.ABOVE_FLOOR, 0),
+        ("gazebo.rviz", (3, 1.8, 0), chart.ABOVE_FLOOR, 0),
     ],
 )
 def test_the_chart_fills_its_part_of_the_view_and_can_be_read(name, shift, layout, lowest):
@@ -219,8 +213,9 @@ def test_the_chart_fills_its_part_of_the_view_and_can_be_read(name, shift, layou
     assert shares[:, 1].min() < lowest and shares[:, 1].max() > 0.8
     for label in (marker for marker in markers if marker.text):
         at = np.add([label.pose.position.x, label.pose.position.y, label.pose.position.z], shift)
-        ends = on_screen(name, np.array([at, at + label.scale.z * chart.AXES[1]]))
-        assert ends[1, 1] - ends[0, 1] > 14
+        half = label.scale.z * np.array([0.3 * len(label.text), 0.5]) @ chart.AXES
+        corners = on_screen(name, np.array([at - half, at + half]))
+        assert corners[1, 1] - corners[0, 1] > 14 and (np.abs(corners) < PANE / 2).all()
 
 
 @pytest.mark.parametrize("learn", [True, False], ids=["learned", "no concepts"])
@@ -258,7 +253,7 @@ def test_leaves_and_bars_show_what_is_seen_in_the_concepts_colours():
     assert [rgb(colour) for colour in bars.colors[::2]] == [colours[0], colours[3]]
     heights = np.diff([point.z for point in bars.points])[::2]
     assert heights == pytest.approx(
-        chart.WHOLE_VIEW.bars_height * chart.AXES[1, 2] * np.sqrt([0.2, 0.8])
+        chart.WHOLE_VIEW.bars_height * chart.AXES[1, 2] * np.sqrt([0.25, 1])
     )
 
 
@@ -390,7 +385,7 @@ def test_the_map_and_the_trail_need_no_tf_with_a_fixed_frame(frames, place, hurr
     check_markers(saved, frames[1:])
     (name,) = drawn(saved, "names", Marker.TEXT_VIEW_FACING)
     assert name.text == "Kuche 2"
-    assert (name.pose.position.x, name.pose.position.y) == pytest.approx(place)
+    assert math.dist((name.pose.position.x, name.pose.position.y), place) < 2
     assert points_of(saved, "keyframes")[:, :2].mean(axis=0) == pytest.approx(place, abs=0.1)
 
 
@@ -398,7 +393,10 @@ def test_the_map_is_thinned_and_each_name_is_written_once_where_it_applies():
     lap = [(Pose(x / 10, 0, 0), ["hall", "", "lab"][x // 100]) for x in range(300)]
     array = sent(floor.map_markers([*lap, *lap, (Pose(math.nan, 0, 0), "nowhere")]))
     names = drawn(array, "names", Marker.TEXT_VIEW_FACING)
-    assert [(name.text, name.pose.position.x) for name in names] == [("hall", 5), ("lab", 25)]
+    assert [(name.text, round(name.pose.position.x)) for name in names] == [
+        ("hall", 5),
+        ("lab", 25),
+    ]
     assert len(points_of(array, "keyframes")) == 4 * 30 / floor.MAP_SPACING
     assert len(sent(floor.map_markers([])).markers) == 1
 

@@ -82,12 +82,13 @@ def test_the_views_show_the_cameras_colours():
         views.reconstruction(encoder, concepts),
         views.colours(encoder, concepts)[30:-70, 90:-90],
         views.difference(concepts, place)[30:-30, :360],
+        views.colours(encoder, concepts, (360, 91))[:, :120],
         views.scenes(encoder)[30:, :],
     ]
-    for picture in pictures[:4]:
+    for picture in pictures[:-1]:
         left, right = (half.mean(axis=(0, 1)) for half in np.array_split(picture, 2, axis=1))
         assert left[2] > left[0] + 25 and right[0] > right[2] + 25
-    assert np.ptp(pictures[4].astype(int), axis=2).max() > 50
+    assert np.ptp(pictures[-1].astype(int), axis=2).max() > 50
 
 
 def test_the_map_tints_each_tile_with_its_concepts_colour():

@@ -32,7 +32,8 @@ OFTEN, SELDOM = 0.2, 1.0  # seconds between two messages on a topic
 DUTY = 0.05  # a display that is slow to draw waits longer, to stay under this share of the time
 SLACK = 0.1  # the share of the gap between frames after which no further display is begun
 # The sizes of the docks in the shipped RViz files. RViz garbles a picture that it has to shrink.
-FRAME_BOX, GALLERY_BOX, STRIP_BOX = (360, 270), (360, 364), (360, 194)
+FRAME_BOX, COLOURS_BOX, NOVELTY_BOX = (360, 270), (360, 91), (360, 194)
+GALLERY_BOX, SCENES_BOX = (360, 364), (360, 221)
 DEFAULT_FRAME = "odom"  # until odometry names one
 PARAMETERS = {
     "marker_frame": "The TF frame of the tree and the bar chart; empty is that of the trail.",
@@ -54,10 +55,10 @@ class Seen(NamedTuple):
 VIEWS: dict[str, tuple[Callable[[Seen], np.ndarray], float]] = {
     "concepts": (lambda s: views.concept_map(s.concepts, FRAME_BOX), OFTEN),
     "reconstruction": (lambda s: views.reconstruction(s.encoder, s.concepts, FRAME_BOX), OFTEN),
-    "colours": (lambda s: views.colours(s.encoder, s.concepts, FRAME_BOX), OFTEN),
-    "novelty": (lambda s: views.difference(s.concepts, s.place, STRIP_BOX), OFTEN),
+    "colours": (lambda s: views.colours(s.encoder, s.concepts, COLOURS_BOX), OFTEN),
+    "novelty": (lambda s: views.difference(s.concepts, s.place, NOVELTY_BOX), OFTEN),
     "gallery": (lambda s: views.gallery(s.encoder, GALLERY_BOX), SELDOM),
-    "scenes": (lambda s: views.scenes(s.encoder, s.concepts.scene, STRIP_BOX), OFTEN),
+    "scenes": (lambda s: views.scenes(s.encoder, s.concepts.scene, SCENES_BOX), OFTEN),
 }
 
 

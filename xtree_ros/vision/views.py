@@ -19,7 +19,8 @@ BOX = (480, 360)
 WIDE_BOX = (724, 330)  # for two frames side by side
 RECONSTRUCTED = (320, 240)  # a larger frame is shrunk to fit this before it is reconstructed
 EDGE = 40  # the difference in grey value between neighbours that earns a patch its full tint
-UNLIKE = (0.45, 0.8)  # differences that glow not at all, and fully; a true match has about 0.35
+UNLIKE = (0.15, 0.5)  # the shares of changed pixels at which a cell glows not at all, and fully
+GLOW = 0.55  # the opacity of a full glow
 SWATCH_GREY = 170  # the brightness at which colour concepts are shown
 
 
@@ -44,7 +45,7 @@ def concept_map(concepts: Concepts, box: Box = BOX) -> np.ndarray:
     alike = (np.sum(np.equal(around, labels), axis=0, dtype=np.float32) - 1) / 8
     small = cv2.resize(concepts.image, (columns, rows))
     edge = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3))).clip(0, EDGE) / EDGE
-    weight = edge * np.minimum(0.3 + 2 * alike, 0.7)
+    weight = edge * np.minimum(0.45 + 2 * alike, 0.8)
     if concepts.bgr is None:
         weight += 0.1 + 0.4 * alike
     weight *= labels >= 0
@@ -79,20 +80,28 @@ def gallery(encoder: ConceptEncoder, box: Box | None = None) -> np.ndarray:
 
 
 def colours(encoder: ConceptEncoder, concepts: Concepts, box: Box = BOX) -> np.ndarray:
-    """Draw the frame in its colour concepts alone, above a bar for the share of each."""
+    """Draw the frame in its colour concepts alone, with a bar for the share of each."""
     size, count = _under_caption(box), len(encoder.colours)
     title = f"{count} of {encoder.settings.max_colours} colours"
     if not concepts.colour.any():
         why = "The frames are grey" if encoder.uses_colour else "This model does not use colour"
         return panel(notice(why if concepts.bgr is None else "None yet", size), size, title)
     swatches = (SWATCH_GREY * _colour_gains(encoder, concepts)).clip(0, 255).astype(np.uint8)
+    seen = f"{np.count_nonzero(concepts.colour)} in view"
+
+    def flat(room: Box) -> np.ndarray:
+        pixels = swatches[_colour_labels(encoder, concepts)]
+        fit = fitted_size(concepts.frame, *room)
+        return cv2.resize(pixels, fit, interpolation=cv2.INTER_NEAREST)
+
+    if box[0] > 3 * box[1]:  # a strip has the bars beside the frame, and not under it
+        left = canvas.centred(flat((box[0] // 3, box[1])), (box[0] // 3, box[1]))
+        rest = box[0] - box[0] // 3, size[1]
+        bars = galleries.colour_gallery(swatches, concepts.colour, (rest[0] - 12, rest[1]))
+        return np.hstack([left, panel(bars, rest, title, seen)])
     bars = galleries.colour_gallery(swatches, concepts.colour, (size[0], size[1] // 5))
-    room = size[0], size[1] - len(bars)
-    flat = swatches[_colour_labels(encoder, concepts)]
-    flat = cv2.resize(flat, fitted_size(concepts.frame, *room), interpolation=cv2.INTER_NEAREST)
-    return np.vstack(
-        [panel(flat, room, title, f"{np.count_nonzero(concepts.colour)} in view"), bars]
-    )
+    rest = size[0], size[1] - len(bars)
+    return np.vstack([panel(flat(rest), rest, title, seen), bars])
 
 
 def scenes(encoder: ConceptEncoder, current: int = -1, box: Box = BOX) -> np.ndarray:
@@ -115,15 +124,18 @@ def difference(concepts: Concepts, place: Place, box: Box = WIDE_BOX) -> np.ndar
     now = camera_frame(concepts, half)
     if place.revisit and (cells := place.difference()) is not None:
         size = now.shape[1], now.shape[0]
-        glow = cv2.resize(np.interp(cells, UNLIKE, (0, 0.65)).astype(np.float32), size)
+        glow = cv2.resize(np.interp(cells, UNLIKE, (0, GLOW)).astype(np.float32), size)
         now = cv2.blendLinear(blank(*size, CHANGE[::-1]), now, glow, 1 - glow)
+        inside = (glow > GLOW / 2).astype(np.uint8)
+        outlines, _ = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        cv2.drawContours(now, outlines, -1, canvas.INK, 1, cv2.LINE_AA)
     left = panel(now, half, "Now", f"frame {place.frame}")
     if place.match is None:
         right = panel(notice("No match", half), half, "")
     else:
         kind, colour = ("Revisit", REVISIT[::-1]) if place.revisit else ("Nearest", canvas.FAINT)
         which = canvas.printable(place.match.name) or f"frame {place.match.frame}"
-        right = panel(fitted(place.match.image, half), half, kind, which, colour)
+        right = panel(fitted(place.match.picture, half), half, kind, which, colour)
 
     picture, third = blank(*box), box[0] // 3
     picture[: len(left), : half[0]], picture[: len(right), -half[0] :] = left, right

@@ -20,7 +20,8 @@ from xtree_ros.vision.drawing.tree_layout import lay_out
 
 FOCAL_POINT, PITCH = (0.0, 3.0, 5.0), 0.95  # of that camera
 AXES = np.array([[1, 0, 0], [0, math.sin(PITCH), math.cos(PITCH)]])
-HALF_WIDTH = 6.7
+HALF_WIDTH = 6.5
+SCALE_WIDTH = 0.6  # of the room that the bars give up to the labels of their scale
 TEXT_HEIGHT = 0.48
 PERCENTS = (100, 50, 20, 10, 5, 2, 1, 0.5, 0.2, 0.1)  # where the bars' scale may be ruled
 # A leaf's size against the gap between leaves, from the least ratio of its share to its usual one.
@@ -85,15 +86,15 @@ def _tree(tree: Hierarchy, vector: np.ndarray, usage: np.ndarray, layout: Layout
 
 def _bars(vector: np.ndarray, usage: np.ndarray, layout: Layout) -> list[Marker]:
     """Draw the vector as bars in the order of the ids, on a square-root scale."""
-    tallest = 100 * max(vector.max(), 1.3 * usage.max())  # the usage keeps the scale steady
-    percents = PERCENTS[sum(percent >= tallest for percent in PERCENTS[1:]) :][:5:2]
+    top = 100 * max(vector.max(), 1.3 * usage.max(), 0.01)  # the usage keeps the scale steady
+    percents = [percent for percent in PERCENTS if percent <= top][:5:2]
     highest = int(np.flatnonzero(vector + usage).max(initial=15))
     vector = vector[: 2 ** highest.bit_length()]  # a budget far from spent is not all drawn
-    pitch = 2 * HALF_WIDTH / len(vector)
+    pitch = (2 * HALF_WIDTH - SCALE_WIDTH) / len(vector)
 
     def point(concept: float, percent: float) -> tuple[float, float]:
-        height = layout.bars_height * (percent / percents[0]) ** 0.5
-        return (concept + 0.5) * pitch - HALF_WIDTH, layout.bars + height
+        height = layout.bars_height * (percent / top) ** 0.5
+        return (concept + 0.5) * pitch + SCALE_WIDTH - HALF_WIDTH, layout.bars + height
 
     seen = np.flatnonzero(vector)
     shares = zip(seen.tolist(), vector[seen].tolist(), strict=True)
@@ -103,7 +104,7 @@ def _bars(vector: np.ndarray, usage: np.ndarray, layout: Layout) -> list[Marker]
         lines("bars", _on_board(rules) - (0, 0, 0.02), 0.03, DARK),
         lines("bars", _on_board(bars), min(0.75 * pitch, 0.4), concept_colours(len(vector))[seen]),
     ]
-    labels = [(f"{percent}%", np.add(point(-0.5, percent), (-0.6, 0))) for percent in percents]
+    labels = [(f"{percent}%", np.add(point(-0.5, percent), (-0.65, 0))) for percent in percents]
     for concept in range(0, len(vector), -(-len(vector) // 8)):
         labels.append((str(concept), np.add(point(concept, 0), (0, -0.4))))
     return markers + [text("bars", words, _on_board(at), TEXT_HEIGHT) for words, at in labels]

@@ -24,8 +24,10 @@ LEAST_POST = 0.5  # a post for less novelty or change would only clutter a famil
 ARROW = np.array([0.45, -0.3 + 0.3j, -0.3 + 0.3j, -0.1, -0.1, -0.3 - 0.3j, -0.3 - 0.3j, 0.45])
 CHEVRON = np.array([0.1, -0.15 + 0.3j, 0.1, -0.15 - 0.3j])
 MAP_SPACING = 0.6  # of the keyframes in a square of this side, one for each heading is drawn
-NAME_HEIGHT, NAME_SPACING, MAX_NAMES = 0.62, 5.0, 200
-MAP_BLUE = (95, 115, 160)
+MAX_CHEVRONS = 500  # so that drawing a large map does not hold up the next frame
+NAME_HEIGHT, NAME_SPACING, MAX_NAMES = 0.62, 5.0, 100
+NAME_LEFT = 1.5  # a name stands this far to the left of the route, so that it hides none of it
+MAP_BLUE = (110, 132, 185)
 
 
 def trail_markers(trail: Trail) -> list[Marker]:
@@ -79,21 +81,23 @@ def map_markers(keyframes: Iterable[tuple[Pose, str]], origin: Pose | None = Non
         (at.real // MAP_SPACING, at.imag // MAP_SPACING, round(yaw / (math.pi / 2)) % 4): (at, yaw)
         for at, yaw, _ in reversed(spots)
     }
-    at, yaw = np.reshape(list(squares.values()), (-1, 2, 1)).transpose(1, 0, 2)
+    shown = list(squares.values())[:: len(squares) // MAX_CHEVRONS + 1]
+    at, yaw = np.reshape(shown, (-1, 2, 1)).transpose(1, 0, 2)
     chevrons = _at_height(at + CHEVRON * np.exp(1j * yaw), -0.1)
     return [lines("keyframes", chevrons, 0.05, MAP_BLUE), *_names(spots)]
 
 
 def _names(spots: Sequence[tuple[complex, float, str]]) -> list[Marker]:
-    """Write a name in the middle of each stretch that has it, unless it is near there already."""
+    """Write a name beside the middle of each stretch that has it, unless it is near already."""
     written: dict[str, list[complex]] = {}
     markers: list[Marker] = []
     for name, group in groupby(spots, key=lambda spot: spot[2]):
-        stretch = [spot[0] for spot in group]
-        at, others = stretch[len(stretch) // 2], written.setdefault(name, [])
+        stretch, others = list(group), written.setdefault(name, [])
+        middle, yaw, _ = stretch[len(stretch) // 2]
+        at = middle + cmath.rect(NAME_LEFT, yaw + math.pi / 2)
         if name and len(markers) < MAX_NAMES and all(abs(at - o) > NAME_SPACING for o in others):
             others.append(at)
-            markers.append(text("names", printable(name), (at.real, at.imag, 2), NAME_HEIGHT))
+            markers.append(text("names", printable(name), (at.real, at.imag, 0.3), NAME_HEIGHT))
     return markers
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
+from itertools import starmap
 
 import numpy as np
 from geometry_msgs.msg import Point, Vector3
@@ -60,12 +61,18 @@ def text(name: str, words: str, at: Iterable[float], height: float, colour: Colo
 def _points(name: str, kind: int, points: ArrayLike, size: float, colours: Colours) -> Marker:
     marker = Marker(ns=name, type=kind, scale=Vector3(x=float(size), y=float(size), z=float(size)))
     rows = np.asarray(points, float).reshape(-1, 3).tolist()
-    marker.points.extend(Point(x=x, y=y, z=z) for x, y, z in rows)
+    marker.points.extend(starmap(_point, rows))
     if isinstance(colours, np.ndarray):
         marker.colors.extend(_rgba(*each) for each in colours.tolist())
         colours = INK
     marker.color = _rgba(*colours)
     return marker
+
+
+@lru_cache(maxsize=2**14)
+def _point(x: float, y: float, z: float) -> Point:
+    """Making messages is most of a marker's cost, and most points stay where they were."""
+    return Point(x=x, y=y, z=z)
 
 
 @cache

@@ -75,15 +75,20 @@ def write(
     return width
 
 
+def centred(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Pad a picture that fits in (width, height) to that size."""
+    picture = blank(*size)
+    top, left = (size[1] - image.shape[0]) // 2, (size[0] - image.shape[1]) // 2
+    picture[top : top + image.shape[0], left : left + image.shape[1]] = image
+    return picture
+
+
 def panel(
     image: np.ndarray, size: tuple[int, int], title: str, note: str = "", colour: Colour = FAINT
 ) -> np.ndarray:
     """Centre a picture that fits in (width, height), under a title and a note."""
-    width, height = size
-    picture = blank(width, CAPTION_HEIGHT + height)
-    top = CAPTION_HEIGHT + (height - image.shape[0]) // 2
-    left = (width - image.shape[1]) // 2
-    picture[top : top + image.shape[0], left : left + image.shape[1]] = image
+    width = size[0]
+    picture = np.vstack([blank(width, CAPTION_HEIGHT), centred(image, size)])
     used = write(picture, title, (6, 20), 0.55, room=width * 0.6 if note else width - 12)
     write(picture, note, (width - 6, 20), 0.5, colour, align=1, room=width - used - 20)
     return picture
@@ -99,7 +104,8 @@ def notice(text: str, size: tuple[int, int]) -> np.ndarray:
 def meter(name: str, value: float, width: int, colour: Colour) -> np.ndarray:
     """Draw a value from 0 to 1 as a number above a bar. NaN is a dash."""
     picture, known = blank(width, CAPTION_HEIGHT), not math.isnan(value)
-    write(picture, f"{name} {value:.2f}" if known else f"{name} -", (6, 17), 0.48, room=width - 12)
+    write(picture, name, (6, 17), 0.48, FAINT, room=width - 48)
+    write(picture, f"{value:.2f}" if known else "-", (width - 6, 17), 0.48, align=1, room=32)
     bar = picture[22:27, 6:-6]
     bar[:] = DARK
     bar[:, : round(value * bar.shape[1]) if known else 0] = colour
