@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 N_CODES = 4**9
-LEVELS = (np.arange(4) + 0.5) / 4  # what a learner sees: the middle of each quarter of 0 to 1
+GRADES = (np.arange(4) + 0.5) / 4  # what a learner sees: the middle of each quarter of 0 to 1
 NOISE = 3  # grey values added to a patch's contrast, so that noise is not stretched into edges
 NOISE_SHARE = 0.2  # the same, as a share of the whole image's contrast
 TIE_SHARE = 0.05
@@ -21,7 +21,7 @@ LEAST_CONTRAST = 8  # grey values; what a flatter image shows is mostly noise
 FINE = 4  # steps to a grey value in a 16-bit image
 BAND = 18_000  # patches coded at a time; more would each time be fresh memory, slow to touch
 
-THIRDS = LEVELS[(np.arange(64)[:, None] >> [0, 2, 4]) & 3]  # six bits -> a row of three pixels
+THIRDS = GRADES[(np.arange(64)[:, None] >> [0, 2, 4]) & 3]  # six bits -> a row of three pixels
 
 
 class Margins(NamedTuple):
@@ -101,13 +101,13 @@ def decode(codes: np.ndarray) -> np.ndarray:
 
 
 class Decoded:
-    """Codes that read as rows. Only the rows that are read are decoded."""
+    """Codes that read as rows, in some order. Only the rows that are read are decoded."""
 
-    def __init__(self, codes: np.ndarray) -> None:
-        self._codes = codes
+    def __init__(self, codes: np.ndarray, order: np.ndarray) -> None:
+        self._codes, self._order = codes, order
 
     def __getitem__(self, positions: Any) -> np.ndarray:
-        return decode(self._codes[positions])
+        return decode(self._codes.take(self._order[positions]))
 
 
 def halved(image: np.ndarray) -> np.ndarray:
@@ -158,18 +158,16 @@ def _grades(pixels: np.ndarray, margins: Margins) -> np.ndarray:
     np.abs(pixels, out=pixels)
     apart = pixels.view(np.uint16)
     near = apart <= (apart.sum(axis=0, dtype=np.uint16) + round(81 * margins.noise)) // 12
-    levels = near.view(np.uint8)
-    levels ^= above
-    above += above
-    levels += above
-    return levels
+    above *= 3
+    above ^= near.view(np.uint8)  # 0 and 3 are far, and 1 and 2 near
+    return above
 
 
-def _pack(levels: np.ndarray) -> np.ndarray:
+def _pack(grades: np.ndarray) -> np.ndarray:
     """Put four pixels into each of a code's first two bytes, and the ninth into the third."""
-    fours = levels[3::4] * 4
+    fours = grades[3::4] * 4
     for pixel in (2, 1):
-        fours += levels[pixel:8:4]
+        fours += grades[pixel:8:4]
         fours *= 4
-    fours += levels[0:8:4]
-    return cv2.merge([fours[:1], fours[1:], levels[8:], np.zeros_like(levels[8:])]).view("<i4")
+    fours += grades[0:8:4]
+    return cv2.merge([fours[:1], fours[1:], grades[8:], np.zeros_like(grades[8:])]).view("<i4")

@@ -17,6 +17,7 @@ from xtree_ros.vision.layers.view_sample import ViewSample, distances
 from xtree_ros.vision.settings import Settings
 
 VIEWS_PER_SCENE, FEWEST_VIEWS = 8, 256  # the size of the sample
+REST = 8  # frames between two epochs at least, which bounds their share of the CPU
 NEWS_PER_EPOCH = 4  # views that are news, for which SCENT runs one epoch
 SURPRISE = 1.5  # a view this many times further from its scene than usual is news
 FIRST_SCENES = 4  # may form at once; the rest of the budget comes as the sample fills
@@ -44,6 +45,7 @@ class SceneLayer(Layer):
         self._centres = np.zeros((0, coder.WIDTH), np.float32)  # by id; infinite if it is vacant
         self._usual = 0.0  # the sample's mean distance from its scenes
         self._news = 0.0  # since the last epoch
+        self._rested = 0  # frames since then
         self._scene = -1
 
     def code(self, patches: Labels, colours: Labels) -> np.ndarray | None:
@@ -71,6 +73,7 @@ class SceneLayer(Layer):
 
     def learn(self, view: np.ndarray | None, frame: np.ndarray) -> None:
         """Offer a view to the sample, and let the tree adapt if enough has been news."""
+        self._rested += 1
         if view is None or not self._views.offer(view, frame):
             return
         earned = math.ceil(1.2 * self.size * len(self._views) / self._views.capacity)
@@ -78,8 +81,9 @@ class SceneLayer(Layer):
         apart = distances(self._centres, view).min(initial=np.inf)
         is_news = len(self) < budget or apart > SURPRISE * self._usual
         self._news = max(0.0, self._news + (1 if is_news else -FADING))
-        if self._news >= min(NEWS_PER_EPOCH, len(self._views) / NEWS_PER_EPOCH):
-            self._news, self.learner.max_concepts = 0.0, budget
+        is_due = self._news >= NEWS_PER_EPOCH and self._rested >= REST
+        if is_due or len(self._views) <= FIRST_SCENES:
+            self._news, self._rested, self.learner.max_concepts = 0.0, 0, budget
             self.learner.learn_epoch(self._views.resampled(), TEMPERATURE)
             self._place_centres()
 
@@ -90,7 +94,12 @@ class SceneLayer(Layer):
         return self._views.picture(self._centres[scene])
 
     def state(self) -> State:
-        values = {"usual": self._usual, "news": self._news, "scene": self._scene}
+        values = {
+            "usual": self._usual,
+            "news": self._news,
+            "rested": self._rested,
+            "scene": self._scene,
+        }
         state = State("scenes", values, {"centres": self._centres[self.serials() > 0]})
         state.add("learner", self.learner.state())
         state.add("views", self._views.state())
@@ -101,7 +110,7 @@ class SceneLayer(Layer):
         self._views.restore(state.part("views"))
         self._set_centres(state.array("centres", np.float32, len(self), coder.WIDTH))
         self._usual, self._news = float(state.values["usual"]), float(state.values["news"])
-        self._scene = state.values["scene"]
+        self._rested, self._scene = state.count("rested"), state.values["scene"]
         known = type(self._scene) is int and -1 <= self._scene < len(self._centres)
         require(known, "the present scene is unknown")
         if len(self):

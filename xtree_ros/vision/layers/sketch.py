@@ -10,8 +10,8 @@ import numpy as np
 from xtree_ros.vision.layers.patches import halved, halved_towards
 
 ROWS, COLUMNS = 48, 64
-DARK = 64  # a mean grey level
-MOST_NOISE = 10  # grey levels by which noise can move the cells
+DARK = 64  # a mean grey value
+MOST_NOISE = 10  # grey values by which noise can move the cells
 NOISE_LEFT = 0.6  # the cells keep less than this share of the small picture's noise
 FINE = 8  # single pixels must change this many times more than large cells
 
@@ -40,11 +40,11 @@ class Sketch:
 
     @property
     def contrast(self) -> float:
-        """The deviation of the cells, in grey levels."""
+        """The deviation of the cells, in grey values."""
         return (float(self._cells @ self._cells) / len(self._cells)) ** 0.5
 
     def differs(self, before: Sketch, least: float) -> bool:
-        """Say whether this view shows `least` grey levels of something that `before` does not.
+        """Say whether this view shows `least` grey values of something that `before` does not.
 
         The cells decide, with two exceptions. In the dark, a sensor at full gain can move them by
         noise alone. In good light, a floor seen from above may have nothing but fine texture.

@@ -1,6 +1,6 @@
-"""A table in front of a learner, so that labelling a patch is one look-up.
+"""A table in front of a learner, so that labelling a code is one look-up.
 
-There are few enough patch codes to remember the learner's answer for each. The learner's own
+There are few enough codes to remember the learner's answer for each. The learner's own
 methods fill the table as codes turn up, and entries go when learning may have changed them.
 """
 
@@ -19,6 +19,7 @@ from xtree_ros.vision.layers import patches
 
 UNKNOWN = -2
 CHUNK = 1024  # codes compared with all the concepts at a time
+MANY = 8  # tightened concepts, from which it is quicker to forget all labels than theirs
 
 
 class Vocabulary(ABC):
@@ -39,9 +40,10 @@ class Vocabulary(ABC):
         labels = self._labels.take(codes)
         if labels.min() == UNKNOWN:
             (unknown,) = (labels == UNKNOWN).nonzero()
-            new = _distinct(codes.take(unknown))
+            asked = codes.take(unknown)
+            new = _distinct(asked)
             self._labels[new] = self._nearest(new)
-            labels[unknown] = self._labels.take(codes.take(unknown))
+            labels[unknown] = self._labels.take(asked)
         return labels
 
     def are_codes(self, numbers: np.ndarray) -> bool:
@@ -102,8 +104,8 @@ class XTreeVocabulary(PatchVocabulary):
     def learn(self, codes: np.ndarray, order: np.ndarray) -> None:
         if len(self._blocks) < self.learner.n_nodes:
             self._follow_splits()
-        chosen = codes.take(order)
-        self.learner.learn_placed(patches.Decoded(chosen), self._leaves.take(chosen))
+        leaves = self._leaves.take(codes).take(order)  # in raster order, look-ups hit the cache
+        self.learner.learn_placed(patches.Decoded(codes, order), leaves)
 
     def mean_similarity(self, codes: np.ndarray) -> Callable[[], np.ndarray]:
         self._catch_up()
@@ -125,21 +127,27 @@ class XTreeVocabulary(PatchVocabulary):
         top, middle, bottom = (
             m.take(t, axis=0) for m, t in zip(self._matches, patches.thirds(codes), strict=True)
         )
-        return top + middle + bottom
+        top += middle
+        top += bottom
+        return top
 
     def _forget(self) -> None:
         before, self._matches = self._matches, self._row_matches()
         if before.shape != self._matches.shape:
             super()._forget()
             return
-        for concept in np.flatnonzero((before != self._matches).any(axis=(0, 1))).tolist():
-            np.putmask(self._labels, self._labels == concept, UNKNOWN)
+        tightened = np.flatnonzero((before != self._matches).any(axis=(0, 1))).tolist()
+        if len(tightened) > MANY:
+            super()._forget()
+            return
+        for concept in tightened:
+            self._labels[(self._labels == concept).nonzero()] = UNKNOWN
 
     def _follow_splits(self) -> None:
         """Write the leaves that are new since the last time into the table."""
         blocks, known = self._blocks, len(self._blocks)
         nodes, pixels, cuts = (part[known // 2 :] for part in self.learner.partition.splits())
-        grades = patches.LEVELS.searchsorted(cuts)
+        grades = patches.GRADES.searchsorted(cuts)
         for node, axis, grade in zip(
             nodes.tolist(), (8 - pixels).tolist(), grades.tolist(), strict=True
         ):
@@ -155,7 +163,7 @@ class XTreeVocabulary(PatchVocabulary):
     def _row_matches(self) -> np.ndarray:
         """Count the pixels inside each box: a patch's three rows by their six bits by concepts."""
         low, high = (corner.T[:, None] for corner in self.learner.concept_bounds())
-        grades = patches.LEVELS[:, None]
+        grades = patches.GRADES[:, None]
         inside = ((low <= grades) & (grades < high)).astype(np.uint8)  # pixels, grades, concepts
         left, middle, right = inside[0::3], inside[1::3], inside[2::3]
         counts = right[:, :, None, None] + middle[:, None, :, None] + left[:, None, None, :]
@@ -164,7 +172,7 @@ class XTreeVocabulary(PatchVocabulary):
 
 def _distinct(codes: np.ndarray) -> np.ndarray:
     """Drop repeats, if there are enough codes for that to save time."""
-    if len(codes) < CHUNK // 2:
+    if len(codes) < 2 * CHUNK:
         return codes
     seen = np.zeros(patches.N_CODES, bool)
     seen[codes] = True
