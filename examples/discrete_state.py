@@ -1,27 +1,23 @@
-"""Turn concept vectors into a small discrete state, with a second X-tree.
+"""Use the scenes as a small discrete state, and learn which state follows which.
 
-xtree run SOURCE --out first
+xtree run SOURCE --out first --max-scenes 8
 xtree run SOURCE --out results --model first/model.npz --frozen
 python3 examples/discrete_state.py results/vectors.npz
 """
 
 import sys
+from collections import Counter
+from itertools import groupby, pairwise
 
 import numpy as np
 
-from xtree_ros import XTree
-
 recorded = np.load(sys.argv[1])
-vectors = np.sqrt(recorded["vectors"], dtype=float)  # so that rare concepts count too
-
-# An X-tree cuts one column at a time, so give it the three in which the vectors vary most.
-_, axes = np.linalg.eigh(np.cov(vectors.T))
-points = vectors @ axes[:, -3:]
-low, high = points.min(axis=0), points.max(axis=0) + 1e-6
-
-tree = XTree(low, high, split_candidates=1, min_size=(high - low).max() / 3, max_concepts=8)
-states = tree.partial_fit(points).predict(points)
+states = recorded["scene"].tolist()
 
 print("frame,state")
 for frame, state in zip(recorded["frame"], states, strict=True):
     print(f"{frame},{state}")
+
+visits = [state for state, _ in groupby(states)]
+for (before, after), count in Counter(pairwise(visits)).most_common(10):
+    print(f"state {after} followed state {before} {count} times", file=sys.stderr)

@@ -107,6 +107,10 @@ def test_a_grey_camera_has_no_colours(frame):
     assert_array_equal(concepts.colour_grid, np.zeros((6, 8, 32)))
 
 
+def test_a_camera_that_turns_grey_still_settles():
+    assert trained(painted(FRAMES[:3]) + FRAMES[3:30]).settled
+
+
 def test_layers_can_be_turned_off():
     encoder = trained(painted(FRAMES[:5]), max_colours=0, max_scenes=0)
     concepts = look(encoder, painted(FRAMES[:1])[0])

@@ -44,7 +44,8 @@ class CodeLayer(Layer):
         self._settling = Settling(settings.settle_frames)
         self._renewals = np.zeros(size, np.int64)
         self._witnesses = np.zeros(0, np.int64)
-        self._allow_more(learner.state(), 0)
+        self._allow_more()
+        self._vocabulary = self._new_vocabulary()
 
     @property
     def settled(self) -> bool:
@@ -74,15 +75,12 @@ class CodeLayer(Layer):
         self.frames_learned = state.count("frames_learned")
         self._settling.restore(state.part("settling"))
         saved = state.part("learner")
-        self._restore_learner(saved, saved.values["max_concepts"])
-        used, budget = self.learner.n_ids, saved.count("max_concepts")
-        require(used <= self.size, "a layer has more concepts than its budget")
+        self._restore_learner(saved, min(saved.count("max_concepts"), max(1, self.size)))
+        require(self.learner.n_ids <= self.size, "a layer has more concepts than its budget")
         if self.size > len(usage):
             self._settling.unsettle()
         if self.size > len(usage) or not self.settings.settle_frames:
-            self._allow_more(saved, used)
-        elif budget > max(1, self.size):
-            self._restore_learner(saved, max(1, self.size))
+            self._allow_more()
         self._vocabulary = self._new_vocabulary()
         self._witnesses = state.array("witnesses", np.int64, None)
         require(self._vocabulary.are_codes(self._witnesses), "a code is out of range")
@@ -113,7 +111,8 @@ class CodeLayer(Layer):
         self._settling.count_frame()
         if self._settling.fits_badly and len(self) < self.size:
             self._settling.unsettle()
-            self._allow_more(self.learner.state(), self.learner.n_ids)
+            self._allow_more()
+            self._vocabulary = self._new_vocabulary()
 
     def _teach(self, codes: np.ndarray) -> None:
         order = self._next_sample(len(codes), self._per_frame)
@@ -127,11 +126,12 @@ class CodeLayer(Layer):
         changed = np.union1d(before[before != after], after[before != after])
         self._renewals[changed[changed >= 0]] += 1
 
-    def _allow_more(self, learned: State, used: int) -> None:
+    def _allow_more(self) -> None:
         """Give the learner more of the budget, and keep some for surroundings that come later."""
-        share = SPENT if self.settings.settle_frames else 1
-        self._restore_learner(learned, max(1, used + math.ceil(share * (self.size - used))))
-        self._vocabulary = self._new_vocabulary()
+        used, share = self.learner.n_ids, SPENT if self.settings.settle_frames else 1
+        budget = max(1, used + math.ceil(share * (self.size - used)))
+        if budget != self.learner.max_concepts:
+            self._restore_learner(self.learner.state(), budget)
 
     def _next_sample(self, total: int, count: int) -> np.ndarray:
         """Choose codes in a shuffled order; in raster order a learner learns the layout."""

@@ -50,6 +50,8 @@ class ColourLayer(CodeLayer):
     def label(self, chroma: np.ndarray | None, learn: bool) -> Labels:
         """Give each pixel its nearest concept, after learning from the pixels if asked to."""
         if chroma is None or not self.size:
+            if learn and self.frames_learned:  # a camera that has turned grey must settle too
+                self._settling.count_frame()
             return Labels.none(self.size)
         bins = (chroma.reshape(-1, 2) / STEP + (GREY + 0.5)).clip(0, BINS - 1).astype(np.intp)
         return self._label(bins[:, 0] * BINS + bins[:, 1], (chroma.shape[:2],), learn)
