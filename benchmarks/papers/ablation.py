@@ -25,11 +25,6 @@ SHORT, LONG = 6000, 400_000  # rows of a stream
 CHANGES: dict[str, tuple[Any, str, Any]] = {
     "Nothing": (variant, "DETAIL", variant.DETAIL),
     "The least gain for growth": (variant, "DETAIL", np.inf),
-    "Leaving the best gain out of it": (
-        variant,
-        "needed_gain",
-        lambda gain, budget: gain.sum() / max(variant.DETAIL, budget or 0),
-    ),
     "Pruning": (Tree, "heirs", lambda *_: {}),
     "Settling a new pair": (variant, "SETTLING_STEPS", 1),
     "The pace of growth": (variant, "PACE", BUDGET),
@@ -53,7 +48,7 @@ def kmeans_error(name: str, rendering: int, units: int) -> float:
 
 
 def measure(renderings: range) -> list[object]:
-    """Return a row of the table: three figures for `fit`, one with an outlier, four for streams."""
+    """Return a row of the table: three figures for `fit`, and four for streams."""
     errors, leaves, rand, stream_errors, serials = [], [], [], [], []
     for name, rendering in ((name, rendering) for name in SEVEN for rendering in renderings):
         rows, groups = data(name, rendering)
@@ -67,7 +62,6 @@ def measure(renderings: range) -> list[object]:
         serials.append(scent.serials().max())
 
     old, new = np.random.default_rng(0).normal(size=(2, LONG, 2))
-    with_outlier = Scent().fit([*old[:1000], [1e6, 1e6]]).n_concepts
     scent = Scent(0, BUDGET).partial_fit(old)
     changes = -scent.revision + scent.partial_fit(new).revision
     new = new * 3 + 12
@@ -76,7 +70,7 @@ def measure(renderings: range) -> list[object]:
     adapted = tree_error(scent, new[:5000]) / tree_error(
         Scent(0, BUDGET).fit(new[:5000]), new[:5000]
     )
-    fits = np.mean(errors), f"{np.mean(leaves):.0f}", np.mean(rand), with_outlier
+    fits = np.mean(errors), f"{np.mean(leaves):.0f}", np.mean(rand)
     return [*fits, np.mean(stream_errors), f"{np.mean(serials):.0f}", changes, adapted]
 
 
@@ -86,7 +80,7 @@ def main() -> None:
     )
     parser.add_argument("--renderings", type=int, default=3, help="of each data set")
     renderings = range(10, 10 + max(1, parser.parse_args().renderings))
-    fits = "Error", "Leaves", "Rand", "Leaves with an outlier"
+    fits = "Error", "Leaves", "Rand"
     common.heading(
         "Taken out", *fits, "Stream error", "Serials", "Late changes", "Error after a move"
     )

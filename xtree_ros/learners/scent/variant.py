@@ -109,9 +109,8 @@ def settle_pairs(wins: Wins, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
 
 
 def needed_gain(gain: np.ndarray, max_concepts: int | None) -> float:
-    """Return how much growth must save. The best gain is left out, as it may dwarf the rest."""
-    detail = max(DETAIL, max_concepts or 0)
-    return float(np.sort(gain)[:-1].sum() / detail)
+    """Return how much a leaf must save, to be born and to stay: a share of all the gains."""
+    return float(gain.sum() / max(DETAIL, max_concepts or 0))
 
 
 def grow(tree: Tree, leaves: list[int], pairs: np.ndarray) -> Tree:
