@@ -1,19 +1,20 @@
-"""Measure SCENT in the encoder on a looped recording: time a frame, and how soon it settles."""
+"""Measure SCENT in the encoder on a looped recording: CPU time a frame, and how soon it settles."""
 
 from __future__ import annotations
 
+import time
 from itertools import cycle, islice, pairwise
 from typing import Any
 
 import numpy as np
 
-from benchmarks.common import EVERY_TILE, data_parser, heading, milliseconds, read_video, row
+from benchmarks.common import data_parser, heading, read_video, row
 from xtree_ros import ConceptEncoder
 
-MARKS = 0, 5, 30, 90, 300, 900, 5400  # frames; the last is three minutes at 30 a second
+MARKS = 0, 5, 30, 90, 300, 900  # frames
 CASES: dict[str, dict[str, Any]] = {
-    "defaults": {},
-    "every tile learned": EVERY_TILE,
+    "The variant": {},
+    "The paper's rules": {"scent_rules": "paper"},
 }
 
 
@@ -23,7 +24,11 @@ def measure(clip: list[np.ndarray], settings: dict[str, Any]) -> None:
     labels = encoder.process(clip[0], learn=False).labels
     heading("Frames", "Concepts", "Labels kept", "Mean (ms)", "Slowest (ms)")
     for first, last in pairwise(MARKS):
-        spent = milliseconds(encoder.process, islice(frames, last - first))
+        clock = [time.process_time()]
+        for frame in islice(frames, last - first):
+            encoder.process(frame)
+            clock.append(time.process_time())
+        spent = 1e3 * np.diff(clock)
         before, labels = labels, encoder.process(clip[0], learn=False).labels
         kept, times = (labels == before).mean(), (f"{spent.mean():.1f}", f"{spent.max():.1f}")
         row(f"{first + 1} to {last}", encoder.n_concepts, f"{kept:.0%}", *times)

@@ -26,6 +26,7 @@ CHANGES: dict[str, tuple[Any, str, Any]] = {
     "Nothing": (variant, "DETAIL", variant.DETAIL),
     "The least gain for growth": (variant, "DETAIL", np.inf),
     "Pruning": (Tree, "heirs", lambda *_: {}),
+    "Making room in a full tree": (variant, "SWAP", 1e100),
     "Settling a new pair": (variant, "SETTLING_STEPS", 1),
     "The pace of growth": (variant, "PACE", BUDGET),
     "Siblings": (variant, "APART", 1e9),

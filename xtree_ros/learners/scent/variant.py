@@ -16,12 +16,14 @@ from xtree_ros.learners.scent.tree import LARGEST_FAMILY, TIE, Tree, squared
 from xtree_ros.learners.scent.window import WINDOW, Window
 from xtree_ros.learners.scent.wins import Wins, compete, falling_weights, merging_error
 
-DETAIL = 12  # growth must gain 1/DETAIL (or 1/max_concepts, if less) of all the leaves' gains
+DETAIL = 13  # growth must gain 1/DETAIL (or 1/max_concepts, if less) of all the leaves' gains
 PACE = 0.25  # an epoch adds one leaf, and at most this share of the leaves more
+SWAP = 1.3  # a full tree gives up its weakest leaf for growth that gains this many times more
 SETTLING_STEPS = 5  # of a new pair, before it is judged
 APART = 0.55  # times the distance to the nearest sibling: a pair further apart is two clusters
 COOLING = 0.96  # the temperature's factor for each epoch, from 1
 FIT_EPOCHS = 50
+ROWS_PER_LEAF = 256  # in the sample for an epoch of `fit`
 FROZEN = 0.14  # below this temperature a stream's tree stays as it is
 MISFIT = 0.05  # if this share of the error could be saved, the stream has changed
 REHEATED = 0.25  # the least temperature while it does
@@ -30,13 +32,14 @@ REHEATED = 0.25  # the least temperature while it does
 def fit(rows: np.ndarray, max_concepts: int | None, rng: Generator) -> Tree:
     """Run epochs on samples of the rows while the tree cools. The last one prunes nothing."""
 
-    def sample() -> np.ndarray:
-        return rows if len(rows) <= WINDOW else rows[rng.choice(len(rows), WINDOW, replace=False)]
+    def sample(size: int) -> np.ndarray:
+        return rows if len(rows) <= size else rows[rng.choice(len(rows), size, replace=False)]
 
     tree = Tree.seedling(rows)
     for temperature in [*COOLING ** np.arange(FIT_EPOCHS), 0.0]:
-        tree = run_epoch(tree, sample(), temperature, max_concepts, rng)
-    return move(tree, _compete_evenly(tree, sample()))
+        size = min(WINDOW, ROWS_PER_LEAF * max(8, len(tree.leaves)))
+        tree = run_epoch(tree, sample(size), temperature, max_concepts, rng)
+    return move(tree, _compete_evenly(tree, sample(WINDOW)))
 
 
 def follow(
@@ -68,7 +71,11 @@ def learn_from(
 
     neighbour, gap = tree.nearest_siblings
     saving = merging_error(wins.activity, wins.activity[neighbour], gap**2)
-    heirs = tree.heirs((saving < needed * (1 - TIE)) & (rng.random(len(tree)) < temperature))
+    weak = saving < needed * (1 - TIE)
+    if not tree.room(max_concepts):
+        weakest = tree.leaves[saving[tree.leaves].argmin()]
+        weak[weakest] |= SWAP * saving[weakest] < gain.max()
+    heirs = tree.heirs(weak & (rng.random(len(tree)) < temperature))
 
     gain[gain < needed * (1 - TIE)] = 0
     gain[[*heirs, *heirs.values()]] = 0
@@ -128,7 +135,8 @@ def grow(tree: Tree, leaves: list[int], pairs: np.ndarray) -> Tree:
 def is_misfit(tree: Tree, wins: Wins, max_concepts: int | None, rng: Generator) -> bool:
     """Say whether moving the leaves and growing one would save more than sampling explains."""
     _, gain = settle_pairs(wins, rng)
-    missing = gain.max() - needed_gain(gain, max_concepts)
+    idle = len(tree.leaves) - len(wins.leaves)  # each of these could grow where it gains
+    missing = np.sort(gain)[-1 - idle :].sum() - needed_gain(gain, max_concepts)
     misplaced = (wins.activity * squared(wins.mean - tree.centre))[wins.leaves].sum()
     scattered = wins.offset_weights @ squared(wins.offsets.T)
     by_chance = 2 * len(wins.leaves) / len(wins.rows)

@@ -84,6 +84,13 @@ class Partition:
         nodes[walking] = list(map(self.leaf, rows.take(walking, axis=0).tolist(), at.tolist()))
         return nodes
 
+    def leaves_of_runs(self, rows: np.ndarray) -> np.ndarray:
+        """Return `leaves(rows)`, walking once for a run of equal rows, as a still sensor sends."""
+        if len(rows) <= FEW or 2 * np.count_nonzero(rows[1:, 0] != rows[:-1, 0]) > len(rows):
+            return self.leaves(rows)
+        is_new = np.concatenate([[True], (rows[1:] != rows[:-1]).any(axis=1)])
+        return self.leaves(rows[is_new]).take(is_new.cumsum() - 1)
+
     def leaf(self, row: Sequence[float], node: int = 0) -> int:
         """Return one row's leaf, without the cost of array operations."""
         splits = self._splits

@@ -120,7 +120,7 @@ class XTree(Learner):
         step = max(CHUNK, self.lifetime)
         for start in range(0, len(rows), step):
             chunk = rows[start : start + step]
-            self.learn_placed(chunk, self.partition.leaves(chunk))
+            self.learn_placed(chunk, self.partition.leaves_of_runs(chunk))
         self._growth.window.read()
         return self
 

@@ -57,13 +57,14 @@ class Arrivals(NamedTuple):
 
     def part(self, dim: int, cut: float) -> tuple[Arrivals, Arrivals]:
         """Share the observations between the two sides of a cut."""
-        times, picks, columns = self
-        is_below = columns[dim].take(picks) < cut
+        is_below = self.columns[dim].take(self.picks) < cut
         (below,), (above,) = is_below.nonzero(), (~is_below).nonzero()
-        return (
-            Arrivals(times.take(below), picks.take(below), columns),
-            Arrivals(times.take(above), picks.take(above), columns),
-        )
+        return self._only(below), self._only(above)
+
+    def _only(self, some: np.ndarray) -> Arrivals:
+        if len(some) == len(self.times):
+            return self
+        return Arrivals(self.times.take(some), self.picks.take(some), self.columns)
 
 
 class Window:
