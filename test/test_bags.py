@@ -212,6 +212,10 @@ def test_an_error_names_the_cause(tmp_path):
     (tmp_path / "a.mcap").write_text("version https://git-lfs")
     with pytest.raises(SourceError, match=r"a\.mcap cannot be read as a bag: it is not MCAP"):
         open_recording(tmp_path / "a.mcap")
+    packed = storage_file(write_bag(tmp_path / "c", {"/cam": levels(2)}, "sqlite3", zstd="FILE"))
+    packed.write_bytes(packed.read_bytes()[:100])
+    with pytest.raises(SourceError, match="first block of its zstd data"):
+        open_recording(packed)
     with pytest.raises(SourceError, match=r"no Image .* it holds nav_msgs/msg/Odometry"):
         open_recording(write_bag(tmp_path / "b", {"/odom": [(0, 0)]}))
 

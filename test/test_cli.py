@@ -131,6 +131,10 @@ def stop_a_long_run(clip, out, how, *flags):
         os.link(clip / f"{number % 40}.png", clip / f"{number}.png")
     with Process([executable("xtree"), "run", clip, "--out", out, *flags]) as process:
         wait_for(lambda: any(path.stat().st_size for path in out.glob(".*/vectors.csv")))
+        process.popen.send_signal(signal.SIGSTOP)
+        second = xtree("run", clip / "0.png", "--out", out, "--overwrite", status=1)
+        process.popen.send_signal(signal.SIGCONT)
+        assert "another run is writing" in second.err
         assert process.stop(how) == 128 + how
     assert "Traceback" not in process.log
     assert not list(out.glob(".unfinished*"))

@@ -28,8 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    ref = _open(args.ref, args.topic)
-    query = _open(args.query, args.query_topic or args.topic)
+    colour = args.max_colours != 0
+    ref = _open(args.ref, args.topic, colour)
+    query = _open(args.query, args.query_topic or args.topic, colour)
     places = match_routes(_pixels(ref), _pixels(query), **given_settings(args))
     printed = 0
 
@@ -50,8 +51,8 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _open(path: str, topic: str | None) -> GoodFrames:
-    return GoodFrames(open_recording(path, topic), partial(warn, path))
+def _open(path: str, topic: str | None, colour: bool) -> GoodFrames:
+    return GoodFrames(open_recording(path, topic, colour=colour), partial(warn, path))
 
 
 def _pixels(frames: GoodFrames) -> Iterator[np.ndarray]:

@@ -60,13 +60,18 @@ class Results:
                     "that command to finish it, choose another --out, or give --overwrite"
                 )
         self._lock, self._model = LockedFile(self.work / "run"), LockedFile(self.folder / MODEL)
-        if self._saves_model:
-            self._model.claim()
         try:
             self._lock.claim()
         except InUseError:
-            self._model.release()
             raise ValueError(f"another run is writing to {self.folder}") from None
+        try:
+            if self._saves_model:
+                self._model.claim()
+        except OSError:
+            if not planned:
+                shutil.rmtree(self.work)
+            self._lock.release()
+            raise
         if not resumes:
             for path in self.work.glob("[!.]*"):  # all but the lock
                 shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -7,8 +7,6 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from tqdm import tqdm
-
 
 class Stop:
     """Within this context, Ctrl-C, SIGTERM and a closed terminal only ask for the work to end.
@@ -33,13 +31,17 @@ class Stop:
         self.signal = number
 
 
-def progress_bar(title: str, total: int | None, items: Any = None) -> tqdm:
+def progress_bar(title: str, total: int | None, items: Any = None) -> Any:
     """Return a bar that counts frames, and is shown only on a terminal."""
+    from tqdm import tqdm  # here, as a search would spend a tenth of its time on the import
+
     return tqdm(items, title, total, unit=" frames", disable=None, leave=False)
 
 
 def warn(*parts: object) -> None:
     """Print a warning clear of the progress bar, if there still is a terminal."""
+    from tqdm import tqdm
+
     with suppress(OSError):
         tqdm.write(": ".join(map(str, ("warning", *parts))), sys.stderr)
 

@@ -70,6 +70,8 @@ class BagFiles:
     def _open(self, path: Path) -> Part:
         if _start(path).startswith(zstandard.FRAME_HEADER):
             path = Path(self._unpacked(path).name)
+            if not _start(path):
+                raise SourceError("not even the first block of its zstd data is whole")
         start = _start(path)
         for magic, kind in FORMATS.items():
             if start.startswith(magic):
