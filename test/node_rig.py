@@ -2,6 +2,9 @@
 
 import json
 import os
+import signal
+import subprocess
+from contextlib import contextmanager
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
@@ -107,6 +110,20 @@ class Rig:
         parameters = [Parameter(name, value=value).to_parameter_msg()]
         service = f"{self.name}/set_parameters"
         return self.probe.call(SetParameters, service, parameters=parameters).results[0]
+
+    @contextmanager
+    def paused(self):
+        """Keep the node's process from running, as a busy computer may."""
+        self.process.popen.send_signal(signal.SIGSTOP)
+        try:
+            os.waitpid(self.process.pid, os.WUNTRACED)
+            yield
+        finally:
+            self.process.popen.send_signal(signal.SIGCONT)
+
+    def limit_files(self, size="unlimited"):
+        """Make a write fail once its file has this many bytes, as on a full disk."""
+        subprocess.check_call(["prlimit", f"--pid={self.process.pid}", f"--fsize={size}:"])
 
     def stop(self, *how):
         assert self.process.stop(*how) == 0

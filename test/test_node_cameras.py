@@ -1,6 +1,5 @@
 """The installed node, against cameras that misbehave."""
 
-import signal
 from array import array
 
 import cv2
@@ -145,12 +144,9 @@ def test_a_node_that_falls_behind_answers_the_newest_frame_and_counts_the_rest(r
     node.answer(FRAMES[0])
     node.status(lambda status: status["frames"] == "1")
     burst = [node.message(FRAMES[1][:30, :40]) for _ in range(99)]
-    node.process.popen.send_signal(signal.SIGSTOP)
-    try:
+    with node.paused():
         for message in burst:
             node.camera.publish(message)
-    finally:
-        node.process.popen.send_signal(signal.SIGCONT)
     wait_for(lambda: node.heard["labels"][-1].header == burst[-1].header, "the newest frame")
     status = node.status(lambda status: int(status["frames"]) == len(node.heard["labels"]))
     assert int(status["frames"]) < 50
@@ -163,8 +159,9 @@ def test_frames_that_come_in_clumps_are_blamed_on_the_transport(rig):
     node = rig()
 
     def blamed():
-        for _ in range(8):
-            node.camera.publish(node.message(FRAMES[0]))
+        with node.paused():
+            for _ in range(4):
+                node.camera.publish(node.message(FRAMES[0]))
         return any("lost or late" in status["message"] for status in node.statuses())
 
     node.wait(blamed, "the warning", every=0.25)

@@ -2,7 +2,6 @@
 
 import os
 import pty
-import resource
 import signal
 
 from harness import wait_for
@@ -68,13 +67,11 @@ def test_a_manager_takes_the_node_through_its_life(rig, probe, tmp_path):
 def test_neither_a_senseless_transition_nor_a_full_disk_loses_the_model(rig, tmp_path):
     node = rig(model_path=tmp_path / "model.npz")
     assert change(node, "configure") == (False, "active")
-    node.process.wait_for_log("set autostart to false")
     node.feed(FRAMES)
-    limits = resource.prlimit(node.process.pid, resource.RLIMIT_FSIZE)
-    resource.prlimit(node.process.pid, resource.RLIMIT_FSIZE, (5000, limits[1]))
+    node.limit_files(5000)
     assert change(node, "deactivate") == (True, "inactive")
     assert change(node, "cleanup") == (False, "inactive")
-    resource.prlimit(node.process.pid, resource.RLIMIT_FSIZE, limits)
+    node.limit_files()
     assert change(node, "cleanup") == (True, "unconfigured")
     assert ConceptEncoder.load(tmp_path / "model.npz").frames_learned == len(FRAMES)
 

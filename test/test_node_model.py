@@ -4,7 +4,6 @@ import fcntl
 import os
 import random
 import re
-import resource
 import signal
 import time
 from pathlib import Path
@@ -95,8 +94,7 @@ def test_autosave_writes_with_no_more_frames_and_a_paused_clock(rig, model):
 
 def test_a_full_disk_leaves_the_model_whole_and_perception_goes_on(rig, model):
     node, before = rig(model_path=model), model.read_bytes()
-    limits = resource.prlimit(node.process.pid, resource.RLIMIT_FSIZE)
-    resource.prlimit(node.process.pid, resource.RLIMIT_FSIZE, (len(before) // 2, limits[1]))
+    node.limit_files(len(before) // 2)
     node.feed(FRAMES[10:15])
     response = node.trigger("save")
     assert not response.success
@@ -105,7 +103,7 @@ def test_a_full_disk_leaves_the_model_whole_and_perception_goes_on(rig, model):
     assert not node.trigger("reset").success
     node.feed(FRAMES[15:20])
     assert (model.read_bytes(), visible(model.parent)) == (before, ["robot.npz"])
-    resource.prlimit(node.process.pid, resource.RLIMIT_FSIZE, limits)
+    node.limit_files()
     assert node.trigger("save").success
     node.status(lambda status: status["level"] != 2)
     assert_learned(model, FRAMES[:20])

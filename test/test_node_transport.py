@@ -2,7 +2,6 @@
 
 import os
 import re
-import signal
 import socket
 import sys
 from pathlib import Path
@@ -63,12 +62,8 @@ def test_a_large_frame_needs_no_resending_and_discovery_stays_here(
     node.camera = probe.publisher(Image, node.topic, BEST_EFFORT)
     node.stream_until_answered(SMALL)
     message = node.message(LARGE, "rgb8")
-    node.process.popen.send_signal(signal.SIGSTOP)
-    try:
-        os.waitpid(node.process.pid, os.WUNTRACED)
+    with node.paused():
         node.camera.publish(message)
-    finally:
-        node.process.popen.send_signal(signal.SIGCONT)
     node.wait(lambda: node.heard["labels"][-1].header == message.header, "the large frame")
     assert not re.search("rmem_max|Error|PROFILES_FILE", node.process.log)
 

@@ -87,9 +87,10 @@ class XTreeNode(ManagedNode):
         self._diagnostics.watch(camera)
         self._outputs.vocabulary(autosave.model)
         origin = f"{autosave.model.n_concepts} concepts from {given['model_path']}"
+        is_new = not (autosave.resumed or autosave.model.n_concepts)
         self.get_logger().info(
             f"{'learning from' if given['learn'] else 'frozen, reading'} {camera.topic}, "
-            f"with {origin if autosave.resumed else 'a new vocabulary'}"
+            f"with {'a new vocabulary' if is_new else origin}"
         )
 
     def deactivate(self) -> None:
