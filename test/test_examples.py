@@ -21,7 +21,7 @@ def test_discrete_states_tell_two_kinds_of_view_apart(tmp_path, monkeypatch):
     rng = np.random.default_rng(0)
     upright = [cv2.resize(rng.integers(0, 256, (1, 24), np.uint8), (96, 96)) for _ in range(60)]
     write_folder(tmp_path / "clip", (upright + [frame.T for frame in upright]) * 2)
-    assert main(["run", "clip", "--out", "first"]) == 0
+    assert main(["run", "clip", "--out", "first", "--max-scenes", "8"]) == 0
     assert main(["run", "clip", "--out", "results", "--model", "first/model.npz", "--frozen"]) == 0
     command = [sys.executable, EXAMPLES / "discrete_state.py", "results/vectors.npz"]
     lines = subprocess.check_output(command, text=True).splitlines()
