@@ -50,7 +50,7 @@ def answers_of(route: Route, taught: slice, places: list[Place]) -> Answers:
 def published(routes: list[Route]) -> None:
     names = *FIGURES, *(f"{name}, learning" for name in FIGURES), *NEW_GROUND
     heading("xtree_ros", *names, "Sent on the first pass", "Recall@1", "CPU ms a frame")
-    scored = []
+    scored: list[tuple[float, bool]] = []
     for route in routes:
         runs, first_pass, seconds = [], [], []
         for taught in (slice(0, len(route.first)), *route.halves):

@@ -60,7 +60,7 @@ def cosines(first: list[np.ndarray], second: list[np.ndarray]) -> np.ndarray:
 
 def describe_orb(frame: np.ndarray) -> tuple[np.ndarray, Any]:
     orb = cv2.ORB.create(300, edgeThreshold=19, fastThreshold=7)
-    points, descriptors = orb.detectAndCompute(grey(frame, 320, 240), None)  # type: ignore[call-overload]
+    points, descriptors = orb.detectAndCompute(grey(frame, 320, 240), None)
     return np.array([point.pt for point in points], np.float32), descriptors
 
 

@@ -56,7 +56,8 @@ class Route:
         """Say which frames of the first pass are a right answer for each of the second."""
         second, first = np.indices((len(self.second), len(self.first)))
         if self.name != "Kitchen":
-            return abs(second - first) <= ROUTES[self.name][2 + one_frame]
+            _, _, revisit, single = ROUTES[self.name]
+            return abs(second - first) <= (single if one_frame else revisit)
         truth = json.loads((self.folder / "kitchen/ground_truth.json").read_text())
         return np.array([np.isin(first[0], truth[str(i)]) for i in range(len(second))])
 
@@ -69,7 +70,7 @@ class Route:
         return same[np.arange(len(same)), answers.match] & (answers.match >= 0)
 
     def known(self, taught: slice = slice(None)) -> np.ndarray:
-        return self.same_place()[LATE:, taught].any(axis=1)
+        return self.same_place()[LATE:, taught].sum(axis=1) > 0
 
     def whole(self, answers: Answers) -> tuple[float, float, float]:
         """Return the recall, the precision, and the share of known frames that are called new."""

@@ -13,12 +13,12 @@ import zipfile
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import numpy as np
 
 from xtree_ros.storage.migrations import VERSION, migrate
-from xtree_ros.storage.state import State, require
+from xtree_ros.storage.state import Joined, State, require
 
 FORMAT = "xtree_ros"
 MAX_BYTES = 4 * 2**30
@@ -43,9 +43,7 @@ def write(path: FilePath, state: State) -> None:
             with zipfile.ZipFile(file, "w") as archive:
                 for name, array in arrays.items():
                     with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                        np.lib.format.write_array(
-                            member, np.asarray(array), (1, 0), allow_pickle=False
-                        )
+                        _write_array(member, array)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
@@ -68,6 +66,16 @@ def read(path: FilePath, build: Callable[[State], Model]) -> Model:
                 f"{source} is damaged ({cause or type(error).__name__}). "
                 "Restore it from a backup, or move it away to start afresh."
             ) from error
+
+
+def _write_array(member: IO[bytes], array: np.ndarray | Joined) -> None:
+    if not isinstance(array, Joined):
+        np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
+        return
+    header = {"descr": "|u1", "fortran_order": False, "shape": (sum(map(len, array.pieces)),)}
+    np.lib.format.write_array_header_1_0(member, header)
+    for start in range(0, len(array.pieces), 200):  # few writes: each must win Python's lock back
+        member.write(b"".join(array.pieces[start : start + 200]))
 
 
 def _parse(file: Any, size: int) -> State:

@@ -10,13 +10,13 @@ from numpy.typing import DTypeLike
 
 
 class Joined:
-    """Pieces that become one array of bytes only when it is written, so a snapshot is quick."""
+    """Pieces that stand for one array of bytes, so that saving a large map copies nothing."""
 
     def __init__(self, pieces: list[bytes]) -> None:
-        self._pieces = pieces
+        self.pieces = pieces
 
     def __array__(self, dtype: object = None, copy: bool | None = None) -> np.ndarray:
-        return np.frombuffer(b"".join(self._pieces), np.uint8)
+        return np.frombuffer(b"".join(self.pieces), np.uint8)
 
 
 @dataclass

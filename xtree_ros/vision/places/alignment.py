@@ -59,9 +59,14 @@ class Alignment:
         close, loose = (fits.sum(axis=0).max(axis=(0, 1)) for fits in (near, far))
         return (CLOSE * close + (1 - CLOSE) * loose) / BLOCKS
 
+    @cached_property
+    def rigid_similarity(self) -> np.ndarray:
+        """The same with no sliding, which tells places apart better from the same viewpoint."""
+        return self._rigid.max(axis=(0, 1)) / BLOCKS
+
     def shift(self, index: int) -> tuple[float, float]:
         """Return how far right and down one descriptor's scene lies in the view, in frames."""
-        fits = self.fits[..., index].sum(axis=0)
+        fits = self._rigid[..., index]
         x, y = divmod(int(fits.argmax()), SHIFTS_Y)
         return (_peak(fits[:, y], x) - REACH_X) / COLUMNS, (_peak(fits[x], y) - REACH_Y) / ROWS
 
@@ -77,6 +82,10 @@ class Alignment:
         across, down = _ALIKE[best[:, 1:], best[:, :-1]], _ALIKE[best[1:], best[:-1]]
         pairs = 2 * BLOCKS - BLOCK_ROWS - BLOCK_COLUMNS
         return (across.sum(axis=(0, 1)) + down.sum(axis=(0, 1))) / pairs
+
+    @cached_property
+    def _rigid(self) -> np.ndarray:
+        return self.fits.sum(axis=0)
 
 
 def _shifted(cells: np.ndarray) -> np.ndarray:

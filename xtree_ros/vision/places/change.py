@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from xtree_ros.vision.grey import to_grey
 from xtree_ros.vision.places.keyframes import Keyframe
 from xtree_ros.vision.places.view import View, resized
 
@@ -72,10 +73,10 @@ class ChangeDetector:
         """Return how far each pixel is from an earlier picture's; infinity where that has none."""
         before = resized(earlier.source.picture, WIDTH, HEIGHT)
         if now.ndim != before.ndim:
-            now, before = _grey(now), _grey(before)
+            now, before = to_grey(now), to_grey(before)
         x, y = earlier.shift
-        source = cv2.subtract(PIXELS, (x * WIDTH, y * HEIGHT, 0, 0))
-        source += self._flow.calc(_grey(now), _warped(_grey(before), source), NONE)
+        source = PIXELS - np.tile(np.array([x * WIDTH, y * HEIGHT], np.float32), (WIDTH, 1))
+        source += self._flow.calc(to_grey(now), _warped(to_grey(before), source), NONE)
         found, expected = _smoothed(now), _smoothed(_exposed_like(now, _warped(before, source)))
         # A value anywhere between those of the pixels around is a small error of alignment.
         low, high = cv2.erode(expected, SQUARE), cv2.dilate(expected, SQUARE)
@@ -107,10 +108,6 @@ def _exposed_like(now: np.ndarray, before: np.ndarray) -> np.ndarray:
 
 def _warped(picture: np.ndarray, source: np.ndarray) -> np.ndarray:
     return cv2.remap(picture, source, NONE, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-
-
-def _grey(picture: np.ndarray) -> np.ndarray:
-    return picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
 
 
 def _smoothed(picture: np.ndarray) -> np.ndarray:

@@ -33,6 +33,7 @@ class Margins(NamedTuple):
     """How far the compared keyframes stand out from the near misses."""
 
     similarity: np.ndarray
+    rigid: np.ndarray
     coherence: np.ndarray
     spread: np.ndarray  # of the near misses' similarity
 
@@ -41,16 +42,18 @@ class Margins(NamedTuple):
         """Measure each keyframe against the near misses that were made in the same light as it."""
         count = len(search.at)
         similarity = search.alignment.similarity[:count].astype(float)
+        rigid = search.alignment.rigid_similarity[:count].astype(float)
         coherence, spread = search.alignment.coherence[:count].copy(), np.empty(count)
         for group in (search.same_light, ~search.same_light):
             missed = group & search.missed
-            low, chance, high = _quantiles(similarity[missed])
-            chance = max(chance, CHANCE * (1 - missed.sum() / TRUST), LEAST_CHANCE)
+            low, middle, high = _quantiles(similarity[missed])
+            chance = max(middle, CHANCE * (1 - missed.sum() / TRUST), LEAST_CHANCE)
             own, usual = (high - low) / 2, USUAL_SPREAD * chance
             similarity[group] -= chance
+            rigid[group] -= _quantiles(rigid[missed])[1] + chance - middle
             coherence[group] -= _quantiles(coherence[missed])[1]
             spread[group] = (OWN_SPREAD * own**2 + (1 - OWN_SPREAD) * usual**2) ** 0.5
-        return cls(similarity, coherence, spread)
+        return cls(similarity, rigid, coherence, spread)
 
     def spreads(self, discount: np.ndarray | float = 0.0) -> np.ndarray:
         """Return how many spreads each keyframe stands out by, in looks and geometry together."""
@@ -71,6 +74,7 @@ class Experience:
         self._habits: dict[int, tuple[float, int]] = {}  # id -> mean margin as a near miss, count
         self._margins: deque[dict[int, float]] = deque(maxlen=12)  # of the last steps, by id
         self._weight = 1.0  # of the present step's evidence
+        self._aligned = 0.0  # the share of recent revisits at which a rigid fit stood out more
         self._revisits = 0
         self._quality = 0.0  # the spreads that recent revisits reached
 
@@ -80,7 +84,9 @@ class Experience:
         keys = search.ids.tolist()
         past = np.array([[step.get(key, 0.0) for key in keys] for step in [{}, *steps]])
         habits = np.array([self._habits.get(key, (0.0, 0))[0] for key in keys])
-        spreads = margins.spreads(HABIT * habits + LINGERING * past[-6:-2].sum(axis=0) / 4)
+        discount = HABIT * habits + LINGERING * past[-6:-2].sum(axis=0) / 4
+        bonus = self._aligned * np.maximum(0, margins.rigid - margins.similarity)
+        spreads = margins.spreads(discount - bonus)
         even = min(max(EVEN, EVEN_SHARE * self._quality), EVEN_IN_SAME_LIGHT)
         ratios = likelihood_ratios(spreads, np.where(search.same_light, EVEN_IN_SAME_LIGHT, even))
         receding = margins.similarity < past.max(axis=0) - RECEDED * margins.spread
@@ -101,8 +107,10 @@ class Experience:
             self._habits[key] = mean + (self._margins[-1][key] - mean) / count, count
         if revisit:
             self._revisits += 1
-            reached = margins.spreads()[: search.candidates].max()
-            self._quality += (reached - self._quality) / min(self._revisits, 8)
+            spreads = margins.spreads()[: search.candidates]
+            best, memory = spreads.argmax(), min(self._revisits, 8)
+            self._quality += (spreads[best] - self._quality) / memory
+            self._aligned += ((margins.rigid[best] > margins.similarity[best]) - self._aligned) / 8
 
     def keep_only(self, ids: np.ndarray) -> None:
         """Forget the keyframes that have left the map, if there are many."""

@@ -13,12 +13,14 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from xtree_ros.vision.grey import to_grey
 from xtree_ros.vision.places import alignment
 from xtree_ros.vision.places.descriptor import CHANNELS, COLUMNS, ROWS, SIGNATURE_SIZE, signatures
 from xtree_ros.vision.places.poses import Pose
 
 MAX_SIDE = 4096  # of a keyframe's picture
 TYPICAL_WEIGHT = 0.5  # the share of the map's mean descriptor that is taken off a view
+SIFTED = 600  # more keyframes than this are sifted roughly first
 FEW = 10  # with this many keyframes, their mean is half trusted
 
 
@@ -50,8 +52,7 @@ class Keyframe:
     @property
     def image(self) -> np.ndarray:
         """A small grey copy of the frame."""
-        picture = self.picture
-        return picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
+        return to_grey(self.picture)
 
 
 class Keyframes(Sequence[Keyframe]):
@@ -126,10 +127,13 @@ class Keyframes(Sequence[Keyframe]):
         """Play down what all the keyframes share, such as a lens's rim or the robot's body."""
         return cells - (self._cell_sum * (TYPICAL_WEIGHT / (len(self) + FEW))).astype(np.float32)
 
-    def resemblance(self, cells: np.ndarray) -> np.ndarray:
-        """Compare a view with every keyframe, roughly. Higher is more alike."""
-        known = self._signatures[: len(self)]
-        return np.maximum.reduce([known @ turned for turned in signatures(cells)])
+    def most_alike(self, turns: np.ndarray, start: int, end: int, count: int) -> list[int]:
+        """Return the indices, within a range, of the keyframes most like a view's signatures."""
+        known, chosen = self._signatures[start:end], np.arange(start, end)
+        if len(known) > SIFTED:  # one pass over a large map, with all the turns at once
+            chosen = chosen[_highest(known @ turns.sum(axis=0), SIFTED // 2)]
+            known = self._signatures[chosen]
+        return chosen[_highest((turns @ known.T).max(axis=0), count)].tolist()
 
     def _most_redundant(self) -> int:
         """Find the keyframe whose going leaves the smallest gap. A name's only one stays."""
@@ -159,7 +163,13 @@ def _decoded(file: bytes) -> np.ndarray:
     with suppress(OSError, ValueError, Image.DecompressionBombError):
         if max(Image.open(BytesIO(file), formats=("JPEG", "PPM")).size) <= MAX_SIDE:
             picture = cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_ANYCOLOR)
-    if picture is None:  # a model that was tampered with; the descriptor still finds the place
+    if (
+        picture is None or min(picture.shape[:2]) < 3
+    ):  # a model that was tampered with; the descriptor still finds the place
         picture = np.zeros((3, 3), np.uint8)
     picture.flags.writeable = False
     return picture
+
+
+def _highest(values: np.ndarray, count: int) -> np.ndarray:
+    return values.argpartition(-count)[-count:] if len(values) > count else np.arange(len(values))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from xtree_ros.vision.places.poses import Pose
+from xtree_ros.vision.places.poses import SPEED, TURN_RATE, Pose
 from xtree_ros.vision.places.search import STEP
 
 USUAL_FIELD = 1.2  # radians across a frame, until the robot's own turns have shown it
@@ -54,4 +54,12 @@ def locate(pose: Pose, neighbours: Sequence[Pose | None], turn: float, likeness:
         yaw=math.remainder(pose.yaw + turn, math.tau),
         position_variance=pose.position_variance + distance**2,
         yaw_variance=pose.yaw_variance + angle**2,
+    )
+
+
+def aged(pose: Pose, seconds: float) -> Pose:
+    """Return a pose that was found a moment ago, less sure since the robot may have moved."""
+    return pose._replace(
+        position_variance=pose.position_variance + (SPEED * seconds) ** 2,
+        yaw_variance=pose.yaw_variance + (TURN_RATE * seconds) ** 2,
     )

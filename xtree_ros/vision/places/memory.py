@@ -13,6 +13,7 @@ from xtree_ros.vision.layers.sketch import BLANK, Sketch
 from xtree_ros.vision.places.answers import Answers
 from xtree_ros.vision.places.clock import Clock
 from xtree_ros.vision.places.keyframes import Keyframe, Keyframes
+from xtree_ros.vision.places.locating import aged
 from xtree_ros.vision.places.place import Place
 from xtree_ros.vision.places.poses import Pose
 from xtree_ros.vision.places.saving import map_state, restore_map
@@ -22,7 +23,7 @@ from xtree_ros.vision.places.view import NOISE, View
 from xtree_ros.vision.settings import Settings
 
 ANSWER_SECONDS = 0.199  # an answer stands for this long,
-SUDDEN = 0.35, 15.0  # unless the view changes by this share of its contrast, or these grey values
+SUDDEN = 0.5, 22.0  # unless the view changes by this share of its contrast, or these grey values
 
 
 class PlaceMemory:
@@ -165,8 +166,10 @@ class PlaceMemory:
             return None
         answer, answered, when = self._standing
         sudden = max(NOISE, min(SUDDEN[0] * sketch.contrast, SUDDEN[1]))
-        is_young = self._clock.now - when < ANSWER_SECONDS
-        return answer if is_young and not sketch.differs(answered, sudden) else None
+        age = self._clock.now - when
+        if age >= ANSWER_SECONDS or sketch.differs(answered, sudden):
+            return None
+        return replace(answer, pose=aged(answer.pose, age)) if answer.pose else answer
 
     def _problem(self, place: Place, remember: bool) -> str:
         if self._clock.frozen:
@@ -194,4 +197,4 @@ def _checked(pose: Sequence[Any] | None) -> Pose | None:
 
 
 def _view(concepts: Concepts) -> View:
-    return View(concepts.frame, concepts.bgr, concepts.sketch)
+    return View(concepts.frame if concepts.bgr is None else concepts.bgr, concepts.sketch)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from xtree_ros.vision.places.alignment import UNIT, Alignment
-from xtree_ros.vision.places.descriptor import COLUMNS, ROWS
+from xtree_ros.vision.places.descriptor import COLUMNS, ROWS, signatures
 from xtree_ros.vision.places.keyframes import Keyframes
 from xtree_ros.vision.places.view import NOISE, View
 
@@ -53,12 +53,12 @@ class Search:
     ) -> None:
         self.view, self._previous = view, previous
         cells = keyframes.distinctive(view.cells)
-        rough = keyframes.resemblance(cells)
+        turns = signatures(cells)
         # Keyframes made in the present light are all more alike, and would crowd out the others.
         share = max(FEWEST, shortlist - older)
         behind = max(BEHIND, share - (count - older))  # a young map has no other near misses
-        parts = (0, older, shortlist), (older, count, share), (count, len(rough), behind)
-        chosen = {i for start, end, most in parts for i in start + _highest(rough[start:end], most)}
+        parts = (0, older, shortlist), (older, count, share), (count, len(keyframes), behind)
+        chosen = {index for part in parts for index in keyframes.most_alike(turns, *part)}
         chosen.update(index for index in wanted if 0 <= index < count)
         self.at = np.array(sorted(chosen), np.int64)
         self.ids = keyframes.ids[self.at]
@@ -101,7 +101,3 @@ class Search:
 
     def _same_view(self, which: int) -> bool:
         return self.likeness[which] >= STEP and max(map(abs, self.alignment.shift(which))) < TURN
-
-
-def _highest(values: np.ndarray, count: int) -> np.ndarray:
-    return values.argpartition(-count)[-count:] if len(values) > count else np.arange(len(values))

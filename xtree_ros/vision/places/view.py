@@ -8,6 +8,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from xtree_ros.vision.grey import to_grey
 from xtree_ros.vision.layers.patches import halved_towards
 from xtree_ros.vision.layers.sketch import Sketch
 from xtree_ros.vision.places import alignment, descriptor
@@ -23,19 +24,17 @@ class View:
     """One frame's descriptor and small picture.
 
     Parameters:
-        grey: The frame in grey, at any size.
-        bgr: The frame in colour, if the camera has colour.
+        frame: The frame, grey or BGR, at any size.
         sketch: The frame's sketch, to tell a change of view from noise.
     """
 
-    def __init__(self, grey: np.ndarray, bgr: np.ndarray | None, sketch: Sketch) -> None:
+    def __init__(self, frame: np.ndarray, sketch: Sketch) -> None:
         self.sketch = sketch
-        self.cells = cells_of(grey)
-        source = grey if bgr is None else bgr
-        rows, columns = grey.shape
-        scale = min(1.0, math.sqrt(PIXELS / grey.size))
+        rows, columns = frame.shape[:2]
+        scale = min(1.0, math.sqrt(PIXELS / (rows * columns)))
         size = (min(max(3, round(scale * side)), 4 * WIDTH) for side in (columns, rows))
-        self.picture = resized(source, *size).copy()
+        self.picture = resized(frame, *size).copy()
+        self.cells = cells_of(self.picture)
 
     @cached_property
     def stored(self) -> bytes:
@@ -57,9 +56,9 @@ class View:
         return data.tobytes()
 
 
-def cells_of(grey: np.ndarray) -> np.ndarray:
-    """Describe a grey picture of any size."""
-    return descriptor.describe(resized(grey, WIDTH, HEIGHT))
+def cells_of(picture: np.ndarray) -> np.ndarray:
+    """Describe a picture of any size."""
+    return descriptor.describe(resized(to_grey(picture), WIDTH, HEIGHT))
 
 
 def resized(picture: np.ndarray, width: int, height: int) -> np.ndarray:
