@@ -205,7 +205,7 @@ def _sample(task: Task, share: int, width: int) -> tuple[int, list[str]]:
     """Save up to `share` evenly spread frames. Return the recording's length and their files."""
     recording = _open(task, task.options.choices._replace(pose_topic="", odom_topic=""))
     length = recording.length or UNSTATED_LENGTH
-    files = []
+    files: list[str] = []
     for pixels in _spread(recording, -(-length // share)) if share else ():
         files.append(str(task.work / DRAFTS / f"sample-{task.number}-{len(files)}.npy"))
         side = 2 * width * max(pixels.shape[:2]) // pixels.shape[1]
