@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def write(rows: pieces.Rows, encoder: ConceptEncoder, folder: Path) -> None:
         for piece in rows.pieces:
             with (piece / pieces.THUMBNAILS).open("rb") as part:
                 shutil.copyfileobj(part, file)
-    left_out = {"max_colours": 0, "max_scenes": 0, "max_keyframes": 0}
+    left_out: dict[str, Any] = {"max_colours": 0, "max_scenes": 0, "max_keyframes": 0}
     vocabulary = ConceptEncoder(**asdict(encoder.settings) | left_out)
     vocabulary.patches.restore(encoder.patches.state())
     vocabulary.save(folder / VOCABULARY)
