@@ -53,7 +53,7 @@ def uneven_clusters(rng: Generator) -> Data:
 
 
 def nested_clusters(rng: Generator) -> Data:
-    """Varied clusters on up to three levels."""
+    """Varied clusters on up to three scales."""
     shrink = rng.uniform(0.22, 0.35)
     centres: list[np.ndarray] = []
     spreads: list[float] = []
@@ -103,7 +103,7 @@ SEVEN: dict[str, Maker] = {
     "7 Iris": iris,
 }
 
-# Real data that played no part in choosing SCENT's constants.
+# Real data that is not in the paper.
 FURTHER: dict[str, Maker] = {
     "wine, 13D": lambda _: _bundled("wine"),
     "breast cancer, 30D": lambda _: _bundled("breast_cancer"),
