@@ -185,6 +185,10 @@ def test_an_outlier_gets_one_concept_and_spoils_nothing():
     assert len(set(zip(scent.predict(rows), cluster, strict=True))) == scent.n_concepts - 1
 
 
+def test_a_tree_fitted_to_few_rows_outlasts_a_few_more():
+    assert Scent().fit(np.eye(3)).partial_fit(np.eye(3)).n_concepts == 3
+
+
 def test_fit_forgets_and_a_stream_can_follow_it(tmp_path):
     rows, _ = sixteen_clusters()
     scent = Scent().fit(np.eye(5))

@@ -219,7 +219,7 @@ class Scent(Learner):
 
     def _end_epoch(self, rng: np.random.Generator) -> None:
         rows = self._window.rows
-        if self._window.start < FEWEST_ROWS:  # the paper's initial pass puts the root at the mean
+        if len(self._tree) == 1 and self._window.start < FEWEST_ROWS:  # the paper's initial pass
             tree = Tree.seedling(rows)
         else:
             tree, self._temperature = RULES[self.rules].follow(
