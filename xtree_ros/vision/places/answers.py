@@ -11,7 +11,7 @@ from xtree_ros.vision.places import change
 from xtree_ros.vision.places.change import ChangeDetector, Earlier
 from xtree_ros.vision.places.filter import NEAR
 from xtree_ros.vision.places.keyframes import Keyframes
-from xtree_ros.vision.places.locating import FieldOfView, locate
+from xtree_ros.vision.places.locating import FieldOfView, beside, locate
 from xtree_ros.vision.places.place import Place
 from xtree_ros.vision.places.search import Search
 from xtree_ros.vision.places.standstill import Standstill
@@ -66,7 +66,9 @@ class Answers:
         at = search.at[: search.candidates]
         likeliest = int(probabilities.argmax())
         (near,) = (abs(at - at[likeliest]) <= NEAR).nonzero()
-        score = min(1.0, float(probabilities[near].sum()))
+        poses = [keyframes[index].pose for index in at.tolist()]
+        same = [beside(poses[likeliest], pose) for pose in poses]  # as where a loop closes
+        score = min(1.0, float(probabilities[np.union1d(near, np.flatnonzero(same))].sum()))
         middle = np.average(at[near], weights=probabilities[near] + 1e-300)
         best = search.nearest(near.tolist(), int(abs(at - middle).argmin()))
         index, apart = int(at[best]), abs(at - at[best])

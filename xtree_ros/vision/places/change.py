@@ -18,8 +18,10 @@ OBJECT = 11  # pixels: differences are averaged over a square of this side, 2.5%
 SIDES = 20  # pixels at each side that count for less: there, near things are too fast to align
 MOST = 40.0  # grey values: no pixel counts for more, so a change must have some size
 LEAST = 22.5  # the mean difference that is a change in a view that otherwise fits exactly,
-MISFIT = 3.0  # to which this many times the view's median difference is added,
+MISFIT = 3.0  # to which this many times the view's usual difference is added,
 ALIKE, UNLIKE = 0.55, 60.0  # and below this likeness, this much for each unit that it lacks
+# From likeness to the quantile that is "usual": if the shapes agree, most colours may have changed.
+USUAL = (0.5, 0.65), (0.5, 0.2)
 # Brightness and two colour differences, from BGR. Colour varies less, so it counts for more.
 OPPONENTS = np.array([[0.114, 0.587, 0.299], [-1.5, 0, 1.5], [-0.75, 1.5, -0.75]], np.float32)
 GREY_GAIN = 2.6  # a grey picture has only brightness to differ in
@@ -52,18 +54,16 @@ class ChangeDetector:
         """
         now = resized(picture, WIDTH, HEIGHT)
         least = np.full((HEIGHT, WIDTH), np.inf, np.float32)
-        moved = min(1.0, max(0.0, 4 * (1 - earlier[0].likeness)))
+        likeness = earlier[0].likeness
+        allowance, quantile = UNLIKE * max(0, ALIKE - likeness), np.interp(likeness, *USUAL)
+        moved = min(1.0, max(0.0, 4 * (1 - likeness)))
         weights = 1 - np.float32(moved) * _SIDEWAYS
         for before in earlier:
             least = np.minimum(least, self._differences(now, before))
             seen = np.where(least < np.inf, least, np.float32(0))
             means = cv2.blur(seen * weights, (OBJECT, OBJECT), borderType=cv2.BORDER_CONSTANT)
             sample = np.sort(means[::4, ::4], axis=None)
-            limit = (
-                LEAST
-                + MISFIT * sample[len(sample) // 2]
-                + UNLIKE * max(0, ALIKE - earlier[0].likeness)
-            )
+            limit = LEAST + MISFIT * sample[int(quantile * len(sample))] + allowance
             changed = means / np.float32(2 * limit)
             if amount(changed) < 0.4:
                 break
@@ -99,10 +99,12 @@ def cells(changed: np.ndarray) -> np.ndarray:
 
 
 def _exposed_like(now: np.ndarray, before: np.ndarray) -> np.ndarray:
-    """Give each channel of `before` the gain that most pixels ask for."""
+    """Give each channel of `before` the gain on which a third of the pixels agree best."""
     new, old = (np.atleast_3d(x)[::4, ::4].astype(np.float32) + BLACK for x in (now, before))
     ratios = np.sort((new / old).reshape(-1, new.shape[2]), axis=0)
-    gains = ratios[len(ratios) // 2]
+    third = len(ratios) // 3
+    densest = (ratios[third:] / ratios[:-third]).argmin(axis=0)
+    gains = ratios[densest + third // 2, range(len(densest))]
     return cv2.transform(before, np.c_[np.diag(gains), BLACK * (gains - 1)])
 
 

@@ -18,6 +18,7 @@ CHANCE = 0.5  # up to this similarity when there is none
 LEAST_CHANCE = 0.15
 USUAL_SPREAD = 0.06  # of near misses, as a share of their median
 OWN_SPREAD = 0.25  # the weight of a view's own spread against that
+TWIN, TWIN_GAIN = 0.6, 20.0  # likeness above this is worth these spreads, whatever the misses say
 GEOMETRY = 0.08  # the similarity that full coherence is worth
 GAIN = 0.8  # each spread multiplies a candidate's odds by e to this power
 EVEN = 1.65  # spreads at which a candidate is as likely right as wrong, if matches are poor
@@ -53,6 +54,7 @@ class Margins(NamedTuple):
             rigid[group] -= _quantiles(rigid[missed])[1] + chance - middle
             coherence[group] -= _quantiles(coherence[missed])[1]
             spread[group] = (OWN_SPREAD * own**2 + (1 - OWN_SPREAD) * usual**2) ** 0.5
+        similarity += TWIN_GAIN * np.maximum(0, search.likeness[:count] - TWIN) * spread
         return cls(similarity, rigid, coherence, spread)
 
     def spreads(self, discount: np.ndarray | float = 0.0) -> np.ndarray:

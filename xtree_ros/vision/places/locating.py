@@ -11,6 +11,7 @@ from xtree_ros.vision.places.search import STEP
 USUAL_FIELD = 1.2  # radians across a frame, until the robot's own turns have shown it
 PRIOR = 0.05  # the weight of that guess, in squared radians of turning
 LEAST_ERROR = 0.1, 0.05  # metres and radians
+SAME_PLACE = 0.75  # metres
 USUAL_SPACING = 0.5  # metres to the next keyframe, where that has no pose
 
 
@@ -63,3 +64,10 @@ def aged(pose: Pose, seconds: float) -> Pose:
         position_variance=pose.position_variance + (SPEED * seconds) ** 2,
         yaw_variance=pose.yaw_variance + (TURN_RATE * seconds) ** 2,
     )
+
+
+def beside(one: Pose | None, other: Pose | None) -> bool:
+    """Say whether two keyframes' poses are known to be the same place."""
+    if not (one and other and one.frame == other.frame):
+        return False
+    return math.dist(one[:2], other[:2]) <= SAME_PLACE
