@@ -95,7 +95,8 @@ class Experience:
         ratios[receding] = np.minimum(ratios, ratios**0.1)[receding]
         if stepped:
             self._weight = float(np.interp(search.overlap, *FRESHNESS))
-        weight = self._weight * min(1.0, float(search.view.textured.mean()) / ENOUGH_TEXTURE)
+        weight = np.where(search.likeness[: len(keys)] >= TWIN, 1.0, self._weight)
+        weight *= min(1.0, float(search.view.textured.mean()) / ENOUGH_TEXTURE)
         return np.minimum(ratios, ratios**weight)[: search.candidates]
 
     def add_step(self, search: Search, margins: Margins, revisit: bool) -> None:
