@@ -46,6 +46,7 @@ benchmark: $(READY)
 	.venv/bin/python -m benchmarks.node_camera --size 640x480
 	.venv/bin/python -m benchmarks.node_camera --size 1920x1080
 	.venv/bin/python -m benchmarks.recordings "$(DATA)"
+	.venv/bin/python -m benchmarks.search "$(DATA)"
 	.venv/bin/python -m benchmarks.views "$(DATA)"
 
 venv: $(READY)

@@ -50,7 +50,8 @@ setup(
         "numpy>=1.21",
         "opencv-python-headless>=4.5",
         "pillow>=9",
-        "pyarrow",
+        'pyarrow<22; python_version < "3.13"',  # newer ones may need NumPy 2, which Jazzy lacks
+        'pyarrow; python_version >= "3.13"',
         "pyyaml",
         "rosbags>=0.11",
         "tqdm",
@@ -59,7 +60,7 @@ setup(
     extras_require={
         "standalone": ros_wheels("7.1.6", "5.3.6"),
         "kilted": ros_wheels("9.1.2", "5.5.1"),
-        "estimators": ["scikit-learn", "pandas"],
+        "estimators": ["scikit-learn>=1.6", "pandas>=1.5"],
         "dask": ["dask[distributed]"],
         "networks": ["torch", "transformers"],
         "test": ["pytest", "pytest-xdist", "hypothesis"],
@@ -68,6 +69,7 @@ setup(
             "artlib",
             "faiss-cpu",
             "matplotlib",
+            "pandas",
             "psutil",
             "river",
             "scikit-image",
