@@ -20,8 +20,9 @@ VIEWS_PER_SCENE, FEWEST_VIEWS = 8, 256  # the size of the sample
 REST = 8  # frames between two epochs at least, which bounds their share of the CPU
 NEWS_PER_EPOCH = 4  # views that are news, for which SCENT runs one epoch
 SURPRISE = 1.5  # a view this many times further from its scene than usual is news
-FIRST_SCENES = 4  # may form at once; the rest of the budget comes as the sample fills
-FADING = 0.25  # of that count, for each new view that is no news, so strays never add up
+FADING = 0.25  # taken off the count of news by each other new view, so strays never add up
+FIRST_SCENES = 4  # may form at once
+EARNED = 0.15  # scenes for each view in the sample, so the budget lasts until that is nearly full
 TEMPERATURE = 1.0
 POLISH = 5  # times that the scenes' centres move to the mean of their nearest views
 LOYALTY = 0.93  # another scene takes over at this share of the distance to the present one
@@ -76,7 +77,7 @@ class SceneLayer(Layer):
         self._rested += 1
         if view is None or not self._views.offer(view, frame):
             return
-        earned = math.ceil(1.2 * self.size * len(self._views) / self._views.capacity)
+        earned = math.ceil(EARNED * len(self._views))
         budget = min(self.size, max(earned, FIRST_SCENES, len(self._centres)))
         apart = distances(self._centres, view).min(initial=np.inf)
         is_news = len(self) < budget or apart > SURPRISE * self._usual
