@@ -61,7 +61,8 @@ def test_the_table_changes_no_answer(seed, options):
     vocabulary, rng = XTreeVocabulary(tabled), np.random.default_rng(seed)
     for frame in walk(40, seed, (45, 60)):
         codes = patches.encode([frame], 1, True)
-        sample = rng.choice(len(codes), rng.choice([5, 300, 2000]))
+        sizes = [9000] if seed and not tabled.n_concepts else [5, 300, 2000]
+        sample = rng.choice(len(codes), rng.choice(sizes))
         vocabulary.learn(codes, sample)
         plain.partial_fit(patches.decode(codes[sample]))
         rows = patches.decode(codes)

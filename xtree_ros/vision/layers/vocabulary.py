@@ -19,6 +19,7 @@ from xtree_ros.vision.layers import patches
 
 UNKNOWN = -2
 CHUNK = 1024  # codes compared with all the concepts at a time
+FIRST = 4096  # codes that a new tree learns apart: most cuts come early, and cost less on few
 MANY = 8  # tightened concepts, from which it is quicker to forget all labels than theirs
 
 
@@ -102,6 +103,9 @@ class XTreeVocabulary(PatchVocabulary):
         self._matches = self._row_matches()
 
     def learn(self, codes: np.ndarray, order: np.ndarray) -> None:
+        if self.learner.n_nodes == 1 and len(order) > 2 * FIRST:
+            self.learn(codes, order[:FIRST])
+            order = order[FIRST:]
         if len(self._blocks) < self.learner.n_nodes:
             self._follow_splits()
         leaves = self._leaves.take(codes).take(order)  # in raster order, look-ups hit the cache
