@@ -35,7 +35,8 @@ def test_it_learns_from_a_folder_and_leaves_the_saved_model_alone(rclpy, tmp_pat
     assert 0 < summary["frames"] <= summary["frames_sent"] == 45
     assert 0 < summary["n_concepts"] <= 24
     assert 30 < summary["node_peak_memory_mb"] < 200
-    assert cv2.imread(str(out / "overview.png")).std() > 20
+    assert summary["keyframes"] > 0 and summary["n_colours"] == 0  # the frames are grey
+    assert all(cv2.imread(str(out / name)).std() > 20 for name in ("overview.png", "place.png"))
     assert not ros_home.exists()
 
 

@@ -7,6 +7,7 @@ import re
 import signal
 import subprocess
 from pathlib import Path
+from xml.etree import ElementTree
 
 import cv2
 import numpy as np
@@ -53,6 +54,23 @@ def test_the_world_loads_and_has_every_bridged_topic(version):
         pixels = np.frombuffer(base64.b64decode(image["data"]), np.uint8).reshape(-1, 3)
         assert np.ptp(pixels, axis=1).mean() > 20  # colourful, so the texture was found
         assert not re.search(r"\[Err\]|\[error\]", server.log)
+
+
+def test_the_window_fits_a_laptop_and_looks_at_the_whole_house():
+    sim = share_folder() / "sim"
+    gui = ElementTree.fromstring(
+        f"<gui>{(sim / 'gui.config').read_text().partition('?>')[2]}</gui>"
+    )
+    width, height = (int(gui.findtext(f"window/{side}")) for side in ("width", "height"))
+    assert width <= 1366 - 70 and height <= 768 - 70
+    *eye, _, pitch, yaw = map(float, gui.findtext("plugin/camera_pose").split())
+    ahead = np.array([np.cos(yaw) * np.cos(pitch), np.sin(yaw) * np.cos(pitch), -np.sin(pitch)])
+    right = np.array([np.sin(yaw), -np.cos(yaw), 0])
+    rooms = yaml.safe_load((sim / "plan.yaml").read_text())["rooms"].values()
+    corners = np.pad(np.reshape([room["area"] for room in rooms], (-1, 2)), ((0, 0), (0, 1))) - eye
+    half = np.tan(np.radians(float(gui.findtext("plugin/horizontal_fov")) / 2)) * (corners @ ahead)
+    across, up = corners @ right / half, corners @ np.cross(right, ahead) / half * width / height
+    assert -1 < across.min() < -0.7 and 0.7 < across.max() < 1 and np.abs(up).max() < 0.9
 
 
 def test_a_short_drive(rclpy, tmp_path, ros_home):

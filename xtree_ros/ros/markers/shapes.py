@@ -16,7 +16,7 @@ Colour = Sequence[int]
 Colours = Colour | np.ndarray  # one for the whole marker, or an array with a row for each item
 
 INK, GREY, DARK = (225, 228, 235), (125, 130, 145), (70, 74, 86)
-SPACE = 0.3  # the width of a space, as a share of the text's height
+SPACE = 0.45  # the width of a space, as a share of the text's height
 
 
 def marker_array(*groups: tuple[str, list[Marker]]) -> MarkerArray:
