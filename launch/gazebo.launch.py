@@ -35,7 +35,7 @@ FRAMES = {
     "house": ("odom", "--x 3 --y 1.8"),
 }
 # Gazebo's window can hang when it is asked to end, and it has nothing to save.
-END_AT_ONCE = """trap 'kill -KILL $!; exit 0' INT TERM HUP; "$@" & wait $!"""
+END_AT_ONCE = """trap 'kill -KILL $!; wait; exit 0' INT TERM HUP; "$@" & wait $!"""
 
 
 def check_simulation(context: LaunchContext) -> None:
