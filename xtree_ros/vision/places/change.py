@@ -100,12 +100,12 @@ def cells(changed: np.ndarray) -> np.ndarray:
 
 def _exposed_like(now: np.ndarray, before: np.ndarray) -> np.ndarray:
     """Give each channel of `before` the gain on which a third of the pixels agree best."""
-    new, old = (np.atleast_3d(x)[::4, ::4].astype(np.float32) + BLACK for x in (now, before))
+    new, old = (np.atleast_3d(x)[::5, ::5].astype(np.float32) + BLACK for x in (now, before))
     ratios = np.sort((new / old).reshape(-1, new.shape[2]), axis=0)
     third = len(ratios) // 3
     densest = (ratios[third:] / ratios[:-third]).argmin(axis=0)
     gains = ratios[densest + third // 2, range(len(densest))]
-    return cv2.transform(before, np.c_[np.diag(gains), BLACK * (gains - 1)])
+    return cv2.transform(before, np.column_stack([np.diag(gains), BLACK * (gains - 1)]))
 
 
 def _warped(picture: np.ndarray, source: np.ndarray) -> np.ndarray:

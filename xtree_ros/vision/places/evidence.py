@@ -7,6 +7,7 @@ far it stands out from the view's own near misses, in units of their spread.
 from __future__ import annotations
 
 from collections import deque
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +47,8 @@ class Margins(NamedTuple):
         rigid = search.alignment.rigid_similarity[:count].astype(float)
         coherence, spread = search.alignment.coherence[:count].copy(), np.empty(count)
         for group in (search.same_light, ~search.same_light):
+            if not group.any():
+                continue
             missed = group & search.missed
             low, middle, high = _quantiles(similarity[missed])
             chance = max(middle, CHANCE * (1 - missed.sum() / TRUST), LEAST_CHANCE)
@@ -84,7 +87,7 @@ class Experience:
         """Return how much likelier the view is at each candidate than somewhere unrelated."""
         steps = list(self._margins)[: None if stepped else -1]
         keys = search.ids.tolist()
-        past = np.array([[step.get(key, 0.0) for key in keys] for step in [{}, *steps]])
+        past = np.array([list(map(step.get, keys, repeat(0.0))) for step in [{}, *steps]])
         habits = np.array([self._habits.get(key, (0.0, 0))[0] for key in keys])
         discount = HABIT * habits + LINGERING * past[-6:-2].sum(axis=0) / 4
         bonus = self._aligned * np.maximum(0, margins.rigid - margins.similarity)

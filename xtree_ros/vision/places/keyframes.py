@@ -20,7 +20,8 @@ from xtree_ros.vision.places.poses import Pose
 
 MAX_SIDE = 4096  # of a keyframe's picture
 TYPICAL_WEIGHT = 0.5  # the share of the map's mean descriptor that is taken off a view
-SIFTED = 600  # more keyframes than this are sifted roughly first
+SIFTED = 800  # more keyframes than this are sifted roughly first
+SIGN_BYTES = 64  # more than a signature needs, but a size that OpenCV compares quickly
 FEW = 10  # with this many keyframes, their mean is half trusted
 
 
@@ -70,6 +71,7 @@ class Keyframes(Sequence[Keyframe]):
         self._ids = np.empty(capacity + 1, np.int64)
         self._gaps = np.empty(capacity + 1, np.float32)
         self._signatures = np.empty((capacity + 1, SIGNATURE_SIZE), np.float32)
+        self._signs = np.empty((capacity + 1, SIGN_BYTES), np.uint8)
         self._cell_sum = np.zeros((ROWS, COLUMNS, CHANNELS))
 
     def __len__(self) -> int:
@@ -103,6 +105,7 @@ class Keyframes(Sequence[Keyframe]):
         cells, at = alignment.to_cells(keyframe.descriptor), len(self)
         self._ids[at], self._gaps[at] = keyframe.id, gap
         self._signatures[at] = signatures(cells)[0]
+        self._signs[at] = _signs(self._signatures[at])
         self._cell_sum += cells
         self._frames.append(keyframe)
         self.next_id = keyframe.id + 1
@@ -130,8 +133,12 @@ class Keyframes(Sequence[Keyframe]):
     def most_alike(self, turns: np.ndarray, start: int, end: int, count: int) -> list[int]:
         """Return the indices, within a range, of the keyframes most like a view's signatures."""
         known, chosen = self._signatures[start:end], np.arange(start, end)
-        if len(known) > SIFTED:  # one pass over a large map, with all the turns at once
-            chosen = chosen[_highest(known @ turns.sum(axis=0), SIFTED // 2)]
+        if len(known) > SIFTED:  # by their signs alone, and with all the turns at once
+            signs = _signs(turns.sum(axis=0))[None]
+            apart, _ = cv2.batchDistance(
+                self._signs[start:end], signs, -1, normType=cv2.NORM_HAMMING, K=1
+            )
+            chosen = chosen[_highest(-apart.ravel(), SIFTED // 2)]
             known = self._signatures[chosen]
         return chosen[_highest((turns @ known.T).max(axis=0), count)].tolist()
 
@@ -150,7 +157,7 @@ class Keyframes(Sequence[Keyframe]):
 
     def _remove(self, index: int) -> None:
         self._gaps[index + 1] += self._gaps[index]
-        for table in (self._ids, self._gaps, self._signatures):
+        for table in (self._ids, self._gaps, self._signatures, self._signs):
             # As flat bytes, which NumPy moves in place. It would copy a table's rows twice.
             flat, width = table[: len(self)].reshape(-1), table[0].size
             flat[index * width : -width] = flat[(index + 1) * width :]
@@ -173,3 +180,9 @@ def _decoded(file: bytes) -> np.ndarray:
 
 def _highest(values: np.ndarray, count: int) -> np.ndarray:
     return values.argpartition(-count)[-count:] if len(values) > count else np.arange(len(values))
+
+
+def _signs(signature: np.ndarray) -> np.ndarray:
+    bits = np.zeros(8 * SIGN_BYTES, bool)
+    bits[:SIGNATURE_SIZE] = signature > 0
+    return np.packbits(bits)
