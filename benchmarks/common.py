@@ -11,17 +11,6 @@ from typing import Any
 import cv2
 import numpy as np
 
-EVERY_TILE: dict[str, Any] = {
-    "width": 0,
-    "stride": 3,
-    "levels": 1,
-    "learn_patches": 0,
-    "min_change": 0.0,
-    "settle_frames": 0,
-    "max_colours": 0,
-    "max_scenes": 0,
-}
-
 
 def data_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)

@@ -63,7 +63,7 @@ def _spread(numbers: Sequence[int], count: int) -> Sequence[int]:
 
 def main() -> None:
     parser = data_parser(__doc__)
-    parser.add_argument("--laps", type=Path, help="a folder from `benchmarks.gazebo_laps record`")
+    parser.add_argument("--laps", type=Path, help="a folder from `benchmarks.gazebo_laps`")
     parser.add_argument("--pictures", type=int, default=50, help="about so many of each kind")
     args = parser.parse_args()
     with TemporaryDirectory() as folder:

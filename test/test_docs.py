@@ -19,6 +19,8 @@ SNIPPETS = [
 
 @pytest.mark.parametrize("code", SNIPPETS)
 def test_a_snippet_runs(code, tmp_path, monkeypatch):
+    if "xtree_ros.estimators" in code:
+        pytest.importorskip("sklearn", reason="needs the estimators extra")
     (tmp_path / "sim").symlink_to(ROOT / "sim")
     monkeypatch.chdir(tmp_path)
     names = {"encoder": ConceptEncoder(), "frames": walk(3)}

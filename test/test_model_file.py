@@ -59,6 +59,30 @@ def test_format_1_opens_whole(learner):
     assert encoder.process(frame.T).learned
 
 
+@pytest.mark.parametrize("name", ["format1-xtree", "format1-scent"])
+def test_a_format_1_map_keeps_its_pictures_and_finds_them_after_a_save(name, tmp_path):
+    ConceptEncoder.load(FIXTURES / f"{name}.npz").save(tmp_path / "model.npz")
+    encoder = ConceptEncoder.load(tmp_path / "model.npz")
+    pictures = [keyframe.image for keyframe in encoder.places.keyframes]
+    old = parts(FIXTURES / f"{name}.npz")[1]["places.pixels"]
+    np.testing.assert_array_equal(np.concatenate(pictures, axis=None), old)
+    places = [encoder.step(p, i * 10**9, None, False, False).place for i, p in enumerate(pictures)]
+    assert [p.match.id for p in places if p.revisit] == list(range(len(pictures)))
+
+
+def test_format_2_opens_whole():
+    """Nor must this one."""
+    encoder = ConceptEncoder.load(FIXTURES / "format2-xtree.npz")
+    with np.load(FIXTURES / "format2-xtree-answers.npz") as answers:
+        concepts, place = encoder.step(answers["frame"], 0, learn=False, remember=False)
+        np.testing.assert_array_equal(concepts.labels, answers["labels"])
+        np.testing.assert_allclose(concepts.colour, answers["colour"], atol=0.02)
+        assert (concepts.scene, len(encoder.places)) == (answers["scene"], answers["keyframes"])
+    assert encoder.settled
+    assert place.revisit
+    assert (place.match.id, place.match.name, place.match.pose[:3]) == (7, "hall", (7, 2, 0.5))
+
+
 def test_a_path_may_start_at_home_and_hold_spaces(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     XTree([0], [1], seed=4).save("~/new folder/my tree")

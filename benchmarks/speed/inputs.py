@@ -8,11 +8,13 @@ from typing import Any
 import cv2
 import numpy as np
 
-from benchmarks.common import EVERY_TILE
-
 Frames = list[np.ndarray]
 PATCHES_ALONE: dict[str, Any] = {
-    **EVERY_TILE,
+    "width": 0,
+    "stride": 3,
+    "levels": 1,
+    "learn_patches": 0,
+    "min_change": 0.0,
     "settle_frames": 0,
     "max_colours": 0,
     "max_scenes": 0,

@@ -24,7 +24,7 @@ from xtree_ros.vision import views
 from xtree_ros.vision.drawing.trail import Position, Trail
 from xtree_ros.vision.encoder import ConceptEncoder
 from xtree_ros.vision.layers.concepts import Concepts
-from xtree_ros.vision.places.memory import Place
+from xtree_ros.vision.places.place import Place
 from xtree_ros.vision.places.poses import Pose
 from xtree_ros.vision.settings import Spec
 

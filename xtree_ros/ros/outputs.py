@@ -18,7 +18,7 @@ from std_msgs.msg import Float32, Float32MultiArray, Header, Int32, String
 from xtree_ros.ros.messages import image_message, pose_message, to_stamp, vector_message
 from xtree_ros.vision.encoder import ConceptEncoder
 from xtree_ros.vision.layers.concepts import Concepts
-from xtree_ros.vision.places.memory import Place
+from xtree_ros.vision.places.place import Place
 
 TOPICS = {
     "concepts": Float32MultiArray,

@@ -21,7 +21,8 @@ from xtree_ros.vision.layers.patch_layer import PatchLayer
 from xtree_ros.vision.layers.reconstruction import reconstruct
 from xtree_ros.vision.layers.scene_layer import SceneLayer
 from xtree_ros.vision.layers.sketch import BLANK, Sketch
-from xtree_ros.vision.places.memory import Place, PlaceMemory
+from xtree_ros.vision.places.memory import PlaceMemory
+from xtree_ros.vision.places.place import Place
 from xtree_ros.vision.places.poses import Pose
 from xtree_ros.vision.settings import Settings
 

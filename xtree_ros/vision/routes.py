@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from xtree_ros.vision.encoder import ConceptEncoder
-from xtree_ros.vision.places.memory import Place
+from xtree_ros.vision.places.place import Place
 from xtree_ros.vision.settings import SPECS
 
 

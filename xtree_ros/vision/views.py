@@ -11,7 +11,7 @@ from xtree_ros.vision.drawing.palette import CHANGE, LUMA, NOVEL, REVISIT, conce
 from xtree_ros.vision.encoder import ConceptEncoder
 from xtree_ros.vision.layers.colour_layer import OPPONENTS
 from xtree_ros.vision.layers.concepts import Concepts
-from xtree_ros.vision.places.memory import Place
+from xtree_ros.vision.places.place import Place
 
 Box = tuple[int, int]
 

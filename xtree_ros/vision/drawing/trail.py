@@ -6,7 +6,7 @@ import math
 from bisect import bisect_right
 from dataclasses import dataclass
 
-from xtree_ros.vision.places.memory import Place
+from xtree_ros.vision.places.place import Place
 
 Position = tuple[float, float, float]
 
