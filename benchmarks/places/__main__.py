@@ -21,6 +21,7 @@ from xtree_ros.vision.routes import match_routes
 
 FIGURES = "Recall", "Precision", "Known, called new"
 NEW_GROUND = "New ground, sent", "New ground, called new"
+PRECISION = {"Nordland": 0.97, "Kitchen": 0.7}  # asked of a peer, where ours is below 0.98
 SCORES = [0, 0.1, 0.5, 0.9, 0.99, 1.001]
 
 
@@ -81,28 +82,21 @@ def published(routes: list[Route]) -> None:
 
 
 def peer(name: str, routes: list[Route]) -> None:
-    """Give a peer its boldest threshold that keeps the project's promises, in hindsight."""
+    """Give a peer, in hindsight and for each route, its best threshold that is as safe as ours."""
     describe, compare, decide, thresholds = PEERS[name]
-    tables, times = [], []
+    heading(name, *FIGURES, *NEW_GROUND, "Recall@1", "CPU ms a frame")
     describe(routes[0].first[0])  # loads a network
     for route in routes:
         first, began = [describe(frame) for frame in route.first], time.process_time()
-        tables.append(compare(first, [describe(frame) for frame in route.second]))
-        times.append(1e3 * (time.process_time() - began) / len(route.second))
-    for threshold in thresholds:
-        figures = []
-        for route, table in zip(routes, tables, strict=True):
-            parts = slice(0, len(route.first)), *route.halves
+        table = compare(first, [describe(frame) for frame in route.second])
+        spent = 1e3 * (time.process_time() - began) / len(route.second)
+        parts, safe = (slice(0, len(route.first)), *route.halves), [(0.0, *[np.nan] * 4)]
+        for threshold in thresholds:
             whole, *halves = (decide(table, taught, threshold) for taught in parts)
-            figures.append((*route.whole(whole), *route.new_ground(halves)))
-        _, precision, _, sent, _ = np.nanmean(figures[:-1], axis=0)  # without the kitchen
-        if precision >= 0.98 and sent <= 0.01:
-            break
-    heading(
-        f"{name} (threshold {threshold:g})", *FIGURES, *NEW_GROUND, "Recall@1", "CPU ms a frame"
-    )
-    for route, table, own, ms in zip(routes, tables, figures, times, strict=True):
-        row(route.name, *own, route.recall_at_1(table.argmax(axis=1)), ms)
+            figures = *route.whole(whole), *route.new_ground(halves)
+            if figures[1] >= PRECISION.get(route.name, 0.98) and figures[3] <= 0.01:
+                safe.append(figures)
+        row(route.name, *max(safe), route.recall_at_1(table.argmax(axis=1)), spent)
 
 
 def main() -> None:

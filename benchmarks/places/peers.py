@@ -112,6 +112,6 @@ def by_filter(table: np.ndarray, taught: slice, even: float) -> Answers:
 
 PEERS: dict[str, tuple[Describe, Compare, Decide, np.ndarray]] = {
     "ORB with RANSAC": (describe_orb, inliers, by_threshold, np.arange(10, 150, 2)),
-    "HOG, same filter": (describe_hog, cosines, by_filter, np.arange(2, 12, 0.5)),
-    "DINOv2-small, same filter": (describe_dinov2, cosines, by_filter, np.arange(2, 12, 0.5)),
+    "HOG, same filter": (describe_hog, cosines, by_filter, np.arange(1, 12, 0.25)),
+    "DINOv2-small, same filter": (describe_dinov2, cosines, by_filter, np.arange(1, 12, 0.25)),
 }
