@@ -92,7 +92,7 @@ class ConceptEncoder(Saved):
         """Encode a grey or BGR frame, after learning from it if it shows something new."""
         pixels = to_bytes(frame)
         grey = to_grey(pixels)
-        coded = self.patches.code(grey)
+        coded = self.patches.code(grey, borrowed=pixels.ndim == 2)
         chroma = log_chroma(pixels[..., :3]) if pixels.ndim == 3 and self.uses_colour else None
         bgr = None if chroma is None else pixels[..., :3]
         # A parked, dark or blank view must not spend the budget of concepts on its noise.

@@ -20,7 +20,7 @@ class Concepts:
     Attributes:
         frame: The frame in grey. A grey array that was passed in is not copied.
         bgr: The frame in colour, not copied either; None for a grey camera.
-        image: A copy of the grey frame at the working size.
+        image: The grey frame at the working size, in memory that the caller does not share.
         chroma: A small image of log-chroma, rows by columns by 2 (red against blue, and green
             against purple), with white balance and exposure taken off; None for a grey camera.
         sketch: The frame reduced to a few cells, to tell a change of view from noise.

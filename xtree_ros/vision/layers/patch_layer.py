@@ -22,7 +22,7 @@ from xtree_ros.vision.settings import Settings
 class Coded(NamedTuple):
     """A frame as patches."""
 
-    image: np.ndarray  # a copy of the frame at the working size
+    image: np.ndarray  # the frame at the working size
     codes: np.ndarray
     layouts: Layouts
 
@@ -36,15 +36,15 @@ class PatchLayer(CodeLayer):
         learner = _new_learner(settings)
         super().__init__(settings, settings.max_concepts, learner, settings.learn_patches)
 
-    def code(self, grey: np.ndarray) -> Coded:
-        """Scale a grey frame to the working size, and cut it into patches."""
+    def code(self, grey: np.ndarray, borrowed: bool = True) -> Coded:
+        """Scale a grey frame, and cut it into patches. A `borrowed` frame may change later."""
         s = self.settings
         if self._in_any_light and 0 < s.width < grey.shape[1]:
             images = patches.pyramid(patches.finely_scaled(grey, s.width), 0, s.levels)
             image = cv2.convertScaleAbs(images[0], alpha=1 / patches.FINE)
         else:
             images = patches.pyramid(grey, s.width, s.levels)
-            image = images[0].copy()
+            image = images[0].copy() if borrowed else images[0]
         codes = patches.encode(images, s.stride, s.normalise, self.margins(images[0]))
         return Coded(image, codes, tuple(patches.layout(i.shape, s.stride) for i in images))
 

@@ -39,8 +39,8 @@ class Vocabulary(ABC):
         """Return each code's nearest concept."""
         self._catch_up()
         labels = self._labels.take(codes)
-        if labels.min() == UNKNOWN:
-            (unknown,) = (labels == UNKNOWN).nonzero()
+        (unknown,) = (labels == UNKNOWN).nonzero()
+        if len(unknown):
             asked = codes.take(unknown)
             new = _distinct(asked)
             self._labels[new] = self._nearest(new)
