@@ -155,12 +155,21 @@ def test_a_node_that_falls_behind_answers_the_newest_frame_and_counts_the_rest(r
         assert counted(status) == 100
 
 
+def test_a_single_hold_up_costs_no_frame(rig):
+    node = rig()
+    node.answer(FRAMES[0])
+    with node.paused():
+        for frame in FRAMES[1:3]:
+            node.camera.publish(node.message(frame))
+    assert node.status(lambda status: counted(status) == 3)["skipped_frames"] == "0"
+
+
 def test_frames_that_come_in_clumps_are_blamed_on_the_transport(rig):
     node = rig()
 
     def blamed():
         with node.paused():
-            for _ in range(4):
+            for _ in range(5):
                 node.camera.publish(node.message(FRAMES[0]))
         return any("lost or late" in status["message"] for status in node.statuses())
 

@@ -1,4 +1,4 @@
-"""The image subscription: the newest frame only, with a QoS that follows the camera's."""
+"""The image subscription: the newest frame, with a QoS that follows the camera's."""
 
 from __future__ import annotations
 
@@ -48,6 +48,7 @@ class CameraInput:
         self.topic = node.resolve_topic_name(self._name)
         self._fixed = f"qos_overrides.{self.topic}.subscription.reliability" in overrides
         self._skipped = 0
+        self._behind = False  # whether more than one frame was waiting last time
         self._advice = buffer_advice()  # given at the first frame that is large enough to need it
         self._publishers: list[Any] = []
         self._number: int | None = None
@@ -141,17 +142,22 @@ class CameraInput:
         )
 
     def _receive(self, message: Any, info: Mapping[str, Any]) -> None:
-        passed = 0
-        for newer in take_waiting(self._subscription, self._subscription.qos_profile.depth - 1):
-            message, info = newer
-            passed += 1
-        number = info.get("publication_sequence_number")
+        """Answer the newest frame. After a single hold-up, answer the one before it too."""
+        depth = self._subscription.qos_profile.depth
+        waiting = [(message, info), *take_waiting(self._subscription, depth - 1)]
+        kept, self._behind = waiting[-1 if self._behind else -2 :], len(waiting) > 1
+        passed = len(waiting) - len(kept)
+        for frame, about in kept:
+            self._count_skipped(passed, about.get("publication_sequence_number"))
+            passed = 0
+            if self._advice and len(frame.data) > STOCK_ROOM:
+                self._node.get_logger().warning(self._advice)
+                self._advice = ""
+            self._on_frame(frame)
+
+    def _count_skipped(self, passed: int, number: int | None) -> None:
         gap = number - self._number - 1 if number and self._number else 0
         if gap > passed and max(len(self._publishers), self._node.count_publishers(self.topic)) < 2:
             passed = gap  # with those that the queue dropped; each publisher has its own numbers
         self._number = number
         self._skipped += passed
-        if self._advice and len(message.data) > STOCK_ROOM:
-            self._node.get_logger().warning(self._advice)
-            self._advice = ""
-        self._on_frame(message)
