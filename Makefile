@@ -42,6 +42,7 @@ test: $(READY)
 benchmark: $(READY)
 	.venv/bin/pip install -e '.[benchmarks]'
 	.venv/bin/python -m benchmarks.speed "$(DATA)"
+	.venv/bin/python -m benchmarks.places.full_map "$(DATA)"
 	.venv/bin/python -m benchmarks.node "$(DATA)"
 	.venv/bin/python -m benchmarks.node_camera --size 640x480
 	.venv/bin/python -m benchmarks.node_camera --size 1920x1080

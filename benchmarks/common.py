@@ -32,12 +32,12 @@ def read_video(data: Path, how: int = cv2.IMREAD_COLOR) -> list[np.ndarray]:
 
 
 def milliseconds(work: Callable[[Any], object], items: Iterable[Any]) -> np.ndarray:
-    """Return how long the work took on each item."""
+    """Return how much CPU time the work took on each item."""
     times = []
     for item in items:
-        start = time.perf_counter()
+        start = time.process_time()
         work(item)
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return 1e3 * np.array(times)
 
 

@@ -18,8 +18,7 @@ from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.metrics import r2_score
 
 from benchmarks import state_peers
-from benchmarks.common import data_parser, heading, read_frames, row
-from benchmarks.speed.clock import cpu_milliseconds
+from benchmarks.common import data_parser, heading, milliseconds, read_frames, row
 from xtree_ros import ConceptEncoder
 from xtree_ros.cli.options import add_settings, given_settings
 from xtree_ros.share import share_folder
@@ -124,7 +123,7 @@ def compare(data: Path, laps: Laps, args: argparse.Namespace) -> None:
             views = np.array([describe(frame) for frame in laps.frames[:end:every]], np.float32)
             states = kmeans.fit(views[:few_lap]).predict(views)
             scores.append(table_accuracy(states, laps.rooms[:end:every], few_lap))
-        time = np.median(cpu_milliseconds(describe, frames[:100]))
+        time = np.median(milliseconds(describe, frames[:100]))
         row(name, f"{rows.shape[1]:,}", f"{time:.2f}", *(f"{score:.3f}" for score in scores))
 
     bright, dark = (

@@ -87,7 +87,7 @@ def test_autosave_writes_with_no_more_frames_and_a_paused_clock(rig, model):
     node.status(lambda status: status["saves"] == "1")
     assert_learned(model, FRAMES[:15])
     node.feed([FRAMES[14]] * 10)  # until the place memory, too, has looked at this view
-    assert node.call("save").success
+    assert node.trigger("save").success
     written = model.stat().st_mtime_ns
     node.feed([FRAMES[14]] * 20)  # a parked robot does not wear its disk
     node.stop()

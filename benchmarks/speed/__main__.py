@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from benchmarks.common import data_parser, read_frames
 from benchmarks.speed import inputs, peers, scaling, trees
 
-PARTS = ("peers", "slow-peers", "defaults", "sizes", "budgets", "memory", "million", "one-by-one")
+PARTS = ("peers", "slow-peers", "defaults", "sizes", "budgets", "million", "one-by-one")
 
 
 def plot(results: list[peers.Result], path: Path) -> None:
@@ -39,7 +39,6 @@ def main() -> None:
         lambda: scaling.defaults(cold, later),
         lambda: scaling.sizes(photos),
         lambda: scaling.budgets(cold),
-        lambda: scaling.memory(cold, photos),
         trees.million,
         trees.one_by_one,
     )

@@ -13,8 +13,7 @@ import numpy as np
 from river.cluster import DBSTREAM
 from sklearn.cluster import Birch, MiniBatchKMeans
 
-from benchmarks.common import heading, row
-from benchmarks.speed.clock import cpu_milliseconds as milliseconds
+from benchmarks.common import heading, milliseconds, row
 from benchmarks.speed.inputs import EVERY_LAYER, PATCHES_ALONE, Frames
 from xtree_ros import ConceptEncoder
 from xtree_ros.vision.layers import patches

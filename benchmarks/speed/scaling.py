@@ -1,15 +1,12 @@
-"""The encoder's layers, small and large frames and budgets, the place memory and the model file."""
+"""The encoder's layers, and small and large frames and budgets."""
 
 from __future__ import annotations
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
-from benchmarks.common import heading, row
-from benchmarks.speed.clock import cpu_milliseconds as milliseconds
+from benchmarks.common import heading, milliseconds, row
 from benchmarks.speed.inputs import PATCHES_ALONE, Frames
 from xtree_ros import ConceptEncoder
 
@@ -62,26 +59,6 @@ def budgets(frames: Frames) -> None:
         encoder = ConceptEncoder(max_concepts=budget, max_members=16, **PATCHES_ALONE)
         time = vectors(encoder, frames).mean()
         row(budget, encoder.n_concepts, time)
-
-
-def memory(frames: Frames, photos: Frames) -> None:
-    """Fill the memory with crops of photographs, and then show it new views."""
-    heading("Keyframes", "A whole frame, ms", "Slowest", "Save", "Load", "File, MB")
-    rng = np.random.default_rng(0)
-    for count in (2000, 20_000):
-        encoder = ConceptEncoder(max_keyframes=count)
-        for i in range(count):
-            x, y = rng.integers(160, size=2)
-            crop = photos[i % len(photos)][y : y + 120, x : x + 160]
-            encoder.places.remember(encoder.process(crop, learn=not encoder.settled))
-        encoder.places.begin_route()
-        times = live(encoder, frames)
-        with TemporaryDirectory() as folder:
-            paths = [Path(folder, "model.npz")] * 3
-            save, load = milliseconds(encoder.save, paths), milliseconds(ConceptEncoder.load, paths)
-            size = paths[0].stat().st_size / 1e6
-        figures = times.mean(), times.max(), np.median(save), np.median(load), size
-        row(f"{count:,}", *(f"{figure:.1f}" for figure in figures))
 
 
 def defaults(cold: Frames, later: Frames) -> None:
