@@ -8,6 +8,7 @@ import sysconfig
 import tempfile
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 DEADLINE = 60.0  # seconds; only a failing test waits this long
@@ -125,8 +126,11 @@ class Probe:
         self._thread.start()
 
     def _spin(self):
+        from rclpy.exceptions import InvalidHandle
+
         while self._spinning:
-            self._executor.spin_once(timeout_sec=0.1)
+            with suppress(InvalidHandle):  # the test's thread has just destroyed a publisher
+                self._executor.spin_once(timeout_sec=0.1)
 
     def subscribe(self, kind, topic, qos=1000, wait=True):
         """Return a list that fills with the topic's messages, once it has a publisher."""

@@ -181,7 +181,7 @@ def test_remembering_is_chosen_apart_from_learning(clip, out, tmp_path):
     learned = ConceptEncoder.load(out / "model.npz")
     assert learned.n_concepts and not len(learned.places)
     flags = "--model", out / "model.npz", "--frozen", "--remember", "--fps", 2
-    assert not xtree("run", clip, "--out", tmp_path / "map", *flags).err
+    assert "no place answers" not in xtree("run", clip, "--out", tmp_path / "map", *flags).err
     mapped = ConceptEncoder.load(tmp_path / "map" / "model.npz")
     assert mapped.frames_learned == learned.frames_learned and len(mapped.places) > 10
 

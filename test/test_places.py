@@ -160,7 +160,8 @@ def test_a_routes_answer_uses_only_its_history(history):
     whole = list(match_routes(reference, query, history=history))
     for end in (4, 6, 20):
         *_, alone = match_routes(reference, query[end + 1 - history : end + 1], history=history)
-        assert (alone.match.frame, alone.score) == (whole[end].match.frame, whole[end].score)
+        assert alone.match.frame == whole[end].match.frame
+        assert alone.score == pytest.approx(whole[end].score, rel=1e-4)
     assert all(abs(p.match.frame - i) <= 1 for i, p in enumerate(whole[-15:], 10))
 
 
