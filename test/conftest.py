@@ -1,6 +1,7 @@
 """Keeps the tests' ROS traffic on this host and their files out of the user's ROS_HOME."""
 
 import os
+import signal
 from contextlib import ExitStack
 from functools import partial
 from importlib.util import find_spec
@@ -18,6 +19,12 @@ collect_ignore_glob = [] if find_spec("rclpy") else NEED_ROS
 def pytest_terminal_summary(terminalreporter):
     if collect_ignore_glob:
         terminalreporter.write_line(f"Left out, as ROS 2 is not installed: {', '.join(NEED_ROS)}")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def hang_up():
+    """Under nohup, the programs that the tests start would inherit its deafness to SIGHUP."""
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)
