@@ -38,18 +38,25 @@ def times(encoder: ConceptEncoder, frames: list[np.ndarray], rate: int) -> np.nd
 def costs(data: Path, counts: list[int]) -> None:
     """Time whole 640x480 colour frames, first on new ground and then on the way back."""
     photos, video = read_frames(data / "photos"), read_video(data)
-    passes = "New ground, 15 Hz", "Known ground, 15 Hz", "Every frame searched", "Slowest frame"
+    passes = (
+        "30 Hz",
+        "New ground, 15 Hz",
+        "Known ground, 15 Hz",
+        "Every frame searched",
+        "Slowest frame",
+    )
     heading("Keyframes", *passes, "Snapshot", "Save", "Load", "File, MB", title="Milliseconds")
     for count in counts:
         encoder = filled(photos, count)
-        runs = [times(encoder, video[::2], 15), times(encoder, video[1::2], 15)]
+        runs = [times(ConceptEncoder.from_state(encoder.state()), video, 30)]
+        runs += [times(encoder, video[::2], 15), times(encoder, video[1::2], 15)]
         runs.append(times(encoder, video[1::2], 1))
         with TemporaryDirectory() as folder:
             paths = [Path(folder, "model.npz")] * 3
             files = (lambda _, e=encoder: e.state()), encoder.save, ConceptEncoder.load
             spent = [f"{np.median(milliseconds(work, paths)):.0f}" for work in files]
             size = paths[0].stat().st_size / 1e6
-        row(f"{count:,}", *(run.mean() for run in runs), np.max(runs), *spent, f"{size:.0f}")
+        row(f"{count:,}", *(run.mean() for run in runs), max(map(max, runs)), *spent, f"{size:.0f}")
 
 
 def passers_by(scene: np.ndarray, photos: list[np.ndarray]) -> Iterator[np.ndarray]:

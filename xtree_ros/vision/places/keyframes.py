@@ -18,6 +18,8 @@ from xtree_ros.vision.places import alignment
 from xtree_ros.vision.places.descriptor import CHANNELS, COLUMNS, ROWS, SIGNATURE_SIZE, signatures
 from xtree_ros.vision.places.poses import Pose
 
+Image.preinit()  # now, or the first revisit would wait for these imports
+
 MAX_SIDE = 4096  # of a keyframe's picture
 TYPICAL_WEIGHT = 0.5  # the share of the map's mean descriptor that is taken off a view
 SIFTED = 800  # more keyframes than this are sifted roughly first
