@@ -40,6 +40,9 @@
     # The budget of colour concepts; 0 turns colour off. (0 to 64)
     # max_colours: 32
 
+    # The budget of surfaces; 0 turns them off. (0 to 512)
+    # max_surfaces: 128
+
     # The budget of scenes; 0 turns them off. (0 to 128)
     # max_scenes: 32
 

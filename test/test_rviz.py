@@ -39,7 +39,7 @@ DURABILITY = {
     "Transient Local": DurabilityPolicy.TRANSIENT_LOCAL,
 }
 FRAMES = walk(40)
-PANE = np.array([530, 630])  # the pixels of the 3D view, in the window as it opens
+PANE = np.array([450, 630])  # the pixels of the 3D view, in the window as it opens
 
 
 def load(name):
@@ -64,9 +64,10 @@ def dock_size(name, topic):
     displays = config["Visualization Manager"]["Displays"]
     (title,) = (each["Name"] for each in displays if each["Topic"]["Value"] == topic)
     layout = bytes.fromhex(config["Window Geometry"]["QMainWindow State"])
-    after = layout.split(title.encode("utf-16-be"))[1]
+    before, after = layout.split(title.encode("utf-16-be"))
     (height,) = struct.unpack_from(">i", after, 5)
-    return struct.unpack_from(">i", layout, 17)[0], height - 24
+    (width,) = struct.unpack_from(">i", before, before.rindex(b"\xfc\x02") - 8)  # of its side
+    return width, height - 24
 
 
 def on_screen(name, points):

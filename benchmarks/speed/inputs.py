@@ -17,9 +17,15 @@ PATCHES_ALONE: dict[str, Any] = {
     "min_change": 0.0,
     "settle_frames": 0,
     "max_colours": 0,
+    "max_surfaces": 0,
     "max_scenes": 0,
 }
-EVERY_LAYER: dict[str, Any] = {**PATCHES_ALONE, "max_colours": 32, "max_scenes": 32}
+EVERY_LAYER: dict[str, Any] = {
+    **PATCHES_ALONE,
+    "max_colours": 32,
+    "max_surfaces": 128,
+    "max_scenes": 32,
+}
 # Folders, and which of their frames.
 COLD = {
     "sequences/kitchen": slice(150),

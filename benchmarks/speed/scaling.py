@@ -13,10 +13,10 @@ from xtree_ros import ConceptEncoder
 SIZES = ((320, 240), (640, 480), (1280, 720), (1920, 1080), (3840, 2160))
 BUDGETS = (16, 64, 128, 256, 512)
 LAYERS: dict[str, dict[str, Any]] = {
-    "Patches": {"max_colours": 0, "max_scenes": 0, "max_keyframes": 0},
-    "Patches and colours": {"max_scenes": 0, "max_keyframes": 0},
-    "Patches, colours and scenes": {"max_keyframes": 0},
-    "The same with 128 scenes": {"max_scenes": 128, "max_keyframes": 0},
+    "Patches": {"max_colours": 0, "max_surfaces": 0, "max_scenes": 0, "max_keyframes": 0},
+    "Patches and colours": {"max_surfaces": 0, "max_scenes": 0, "max_keyframes": 0},
+    "Patches, colours and scenes": {"max_surfaces": 0, "max_keyframes": 0},
+    "The same with 128 scenes": {"max_surfaces": 0, "max_scenes": 128, "max_keyframes": 0},
     "All the defaults, with places": {},
     "The same with SCENT for the patches": {"learner": "scent"},
 }

@@ -29,7 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--out", metavar="DIR", type=Path, required=True, help="the folder for the results")
     add("--overwrite", action="store_true", help="replace the model and results that are in DIR")
-    add("--grid", action="store_true", help="also record the concept grid of each frame")
+    add("--grid", action="store_true", help="also record each frame's concept and colour grids")
+    add("--masks", action="store_true", help="also record its surfaces, classes and ground")
 
     add = parser.add_argument_group("reading").add_argument
     add("--topic", metavar="T", help="which image topic to read, if a bag has several")
@@ -72,8 +73,11 @@ def run(args: argparse.Namespace) -> int:
         f"{count} recordings, "
         * (count > 1)
         + f"{summary['frames']} frames, {summary['bad_frames']} skipped; {summary['n_concepts']} "
-        f"concepts, {summary['revisits']} revisits. See {folder / REPORT}"
+        f"concepts, {summary['n_surfaces']} surfaces, {summary['revisits']} revisits. "
+        f"See {folder / REPORT}"
     )
+    if summary["ground_problem"] and summary["n_surfaces"]:
+        print(f"The ground is not learned, as {summary['ground_problem']}.")
     if summary["error"] and count > 1:
         raise SourceError(f"{summary['error']} {folder / SUMMARY} has the causes.")
     if summary["error"]:
@@ -87,7 +91,9 @@ def _request(args: argparse.Namespace) -> offline.Request:
     return offline.Request(
         paths=args.sources,
         out=args.out.expanduser(),
-        options=Options(choices, learn=not args.frozen, remember=remember, grid=args.grid),
+        options=Options(
+            choices, learn=not args.frozen, remember=remember, grid=args.grid, masks=args.masks
+        ),
         settings=given_settings(args),
         model=args.model and args.model.expanduser(),
         overwrite=args.overwrite,

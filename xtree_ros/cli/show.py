@@ -25,7 +25,12 @@ PER_LINE, LINES = 10, 2
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help="a file from `xtree run`, the node or the library")
-    add("--out", metavar="PATH", type=Path, help="draw every concept, in this .png file or folder")
+    add(
+        "--out",
+        metavar="PATH",
+        type=Path,
+        help="draw the surfaces and patches, in this .png or folder",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -59,6 +64,9 @@ def _describe_tree(learner: Learner) -> dict[str, object]:
 def _describe_encoder(encoder: ConceptEncoder) -> None:
     counts = {
         "colours": len(encoder.colours),
+        "surfaces": len(encoder.surfaces),
+        "classes": ", ".join(encoder.classes.names) or "none",
+        "ground": "learned" if encoder.ground.model else "not learned",
         "scenes": len(encoder.scenes),
         "keyframes": len(encoder.places),
         "frames learned": encoder.frames_learned,
@@ -87,5 +95,5 @@ def _print_fields(fields: dict[str, object]) -> None:
 def _draw(encoder: ConceptEncoder, out: Path) -> None:
     path = out if out.suffix.lower() == ".png" else out / "concepts.png"
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_png(path, views.gallery(encoder))
+    write_png(path, views.vocabulary(encoder))
     print(f"See {path}")

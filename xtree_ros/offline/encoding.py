@@ -16,6 +16,9 @@ from xtree_ros.offline.thumbnails import shrink
 from xtree_ros.sources import Frame, Recording, SourceError
 from xtree_ros.sources.recording import Choices
 from xtree_ros.vision.encoder import ConceptEncoder, Step
+from xtree_ros.vision.layers.concepts import Concepts
+
+MASK_ROWS = 30
 
 
 class Options(NamedTuple):
@@ -24,7 +27,8 @@ class Options(NamedTuple):
     choices: Choices
     learn: bool = True
     remember: bool = True
-    grid: bool = False  # also record each frame's concept grid
+    grid: bool = False  # also record each frame's grids of concepts and colours
+    masks: bool = False  # and its images of surfaces, classes and ground
 
 
 @dataclass
@@ -89,27 +93,28 @@ class Encoding:
         outcome, places = self.outcome, encoder.places
         answers = answered = False
         places.begin_route()
+        encoder.ground.begin_route()
         try:
             for frame, pixels, thumbnail in taken:
                 if frame.odometry_restarted:
-                    places.forget_odometry()
+                    encoder.forget_odometry()
                 step = encoder.step(
                     pixels, frame.stamp_ns, frame.pose, options.learn, options.remember
                 )
-                writer.add(self._row(step, frame.stamp_ns, options.grid), thumbnail)
+                writer.add(self._row(step, frame.stamp_ns, options), pixels, thumbnail)
                 outcome.frames += 1
                 outcome.revisits += bool(step.place.revisit)
                 answers = not math.isnan(step.place.novelty)
                 answered |= answers
         except SourceError as error:
             outcome.error = str(error)
-        writer.flush()
+        writer.finish()
         outcome.bad_frames = self._frames.bad
         if outcome.frames and places.problem and (answers or not answered):
             self._warn(places.problem if answered else f"no place answers: {places.problem}")
         return outcome
 
-    def _row(self, step: Step, stamp_ns: int, grid: bool) -> Row:
+    def _row(self, step: Step, stamp_ns: int, options: Options) -> Row:
         (concepts, place), index = step, self.outcome.frames
         # A match that lies further back than this recording's start came with the model.
         earlier = -1 if place.match is None else index - (place.frame - place.match.frame)
@@ -127,10 +132,27 @@ class Encoding:
             colours=concepts.colour,
             recording=self._number,
             match_recording=self._number if earlier >= 0 else -1,
-            grids=concepts.grid if grid else None,
+            ground=float(np.heaviside(concepts.ground - 0.5, 0).mean()),  # NaN stays NaN
+            surfaces=concepts.surface_vector,
+            classes=_class_shares(concepts),
+            grids=concepts.grid if options.grid else None,
+            colour_grids=concepts.colour_grid if options.grid else None,
+            surface_masks=_in_one_size(concepts.surfaces) if options.masks else None,
+            class_masks=_in_one_size(concepts.classes) if options.masks else None,
+            ground_masks=_in_one_size(concepts.ground) if options.masks else None,
         )
 
     def _warn(self, text: str) -> None:
         self.outcome.warnings.append(text)
         if self._on_warning:
             self._on_warning(text)
+
+
+def _class_shares(concepts: Concepts) -> np.ndarray:
+    counts = np.bincount(concepts.classes.ravel() + 1, minlength=1 + len(concepts.class_names))
+    return counts[1:] / concepts.classes.size
+
+
+def _in_one_size(image: np.ndarray) -> np.ndarray:
+    """Stretch an image of cells, since one table holds recordings of any shape."""
+    return image[(2 * np.arange(MASK_ROWS) + 1) * len(image) // (2 * MASK_ROWS)]

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xtree_ros.offline.rows import Rows
+from xtree_ros.offline.rows import LAST_FRAME, Rows
 from xtree_ros.offline.search_index import Thumbnails
+from xtree_ros.sources.codecs import unpack
 from xtree_ros.vision import views
 from xtree_ros.vision.drawing import canvas
 from xtree_ros.vision.drawing.canvas import FAINT, blank, fitted_size, panel, resized, table, write
@@ -36,6 +37,7 @@ class Report:
 
     def __init__(self, rows: Rows, thumbnails: Thumbnails, several: bool) -> None:
         self._thumbnails, self._several = thumbnails, several
+        self._last_frame = rows.pieces[-1] / LAST_FRAME
         used = min(COLUMNS, len(rows))
         self._sums = np.zeros((used, *rows.layout["vectors"].shape), np.float32)
         self._revisits = np.zeros(used, bool)
@@ -57,9 +59,9 @@ class Report:
         """Return the picture, in BGR."""
         gallery = views.gallery(encoder)
         box = (480, len(gallery) - canvas.CAPTION_HEIGHT)
-        concepts = encoder.process(self._thumbnails[-1], learn=False)
-        last = panel(views.concept_map(concepts, box), box, "Concept map of the last frame")
-        top = np.hstack([gallery, blank(8, len(gallery)), last])
+        concepts = encoder.process(unpack(self._last_frame.read_bytes(), colour=True), learn=False)
+        last = views.main_picture(encoder, concepts, box)
+        top = np.hstack([last, blank(8, len(gallery)), gallery])
         width, used = top.shape[1], len(self._sums)
         vectors = self._vectors(encoder, width - MARGIN, used)
         curve = self._curve(width - MARGIN, used)

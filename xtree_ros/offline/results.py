@@ -122,6 +122,9 @@ class Results:
             "frames": len(rows),
             "bad_frames": sum(outcome.bad_frames for outcome in outcomes),
             "n_concepts": encoder.n_concepts,
+            "n_surfaces": len(encoder.surfaces),
+            "classes": encoder.classes.names,
+            "ground_problem": _ground_problem(encoder, several=not alone),
             "keyframes": len(encoder.places),
             "revisits": sum(outcome.revisits for outcome in outcomes),
             "most_novel_frames": [moment.frame for moment in report.most_novel],
@@ -146,6 +149,12 @@ class Results:
     def _existing(self) -> list[Path]:
         names = (MODEL, *RESULTS) if self._saves_model else RESULTS
         return [self.folder / name for name in names if (self.folder / name).exists()]
+
+
+def _ground_problem(encoder: ConceptEncoder, several: bool) -> str | None:
+    if several and encoder.surfaces.size and not encoder.ground.model:
+        return "a run of several recordings does not learn it; start from a --model that has it"
+    return encoder.ground.problem or None
 
 
 def _failures(outcomes: Sequence[Outcome]) -> str | None:

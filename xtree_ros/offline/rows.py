@@ -14,12 +14,18 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from xtree_ros.offline import thumbnails
+from xtree_ros.sources.codecs import write_png
 
 WRITTEN_ROWS = 64  # at a time
 READ_BYTES = 2**23
 CSV, THUMBNAILS, LAYOUT = "vectors.csv", "thumbnails.bin", "layout.npy"
+LAST_FRAME = "last.png"
+LAST_FRAME_SIDE = 640  # pixels at most
+# The columns that hold a vector, with the stem of their numbers' names.
+VECTORS = {"vectors": "concept", "colours": "colour", "surfaces": "surface", "classes": "class"}
 FOR_SEARCH = ("hashes", "thumbnail_bytes")  # columns that are in no table
 TYPES = {"revisit": "?", "scene": "i4", "recording": "i4", "match_recording": "i4"}
+TYPES |= {"surface_masks": "i2", "class_masks": "i2"}
 TYPES |= dict.fromkeys(("frame", "stamp_ns", "match", "match_stamp_ns"), "i8")  # the rest is f4
 
 
@@ -39,19 +45,25 @@ class Row(NamedTuple):
     colours: np.ndarray
     recording: int
     match_recording: int
+    ground: float
+    surfaces: np.ndarray
+    classes: np.ndarray
     grids: np.ndarray | None
+    colour_grids: np.ndarray | None
+    surface_masks: np.ndarray | None
+    class_masks: np.ndarray | None
+    ground_masks: np.ndarray | None
 
 
 def flat_names(column: str, shape: tuple[int, ...]) -> list[str]:
     """Return the names that a column's numbers have in CSV and Parquet."""
-    if column in ("vectors", "colours"):
-        stem = "concept" if column == "vectors" else "colour"
-        return [f"{stem}_{index}" for index in range(shape[0])]
+    if column in VECTORS:
+        return [f"{VECTORS[column]}_{index}" for index in range(shape[0])]
     return [column]
 
 
 class RowWriter:
-    """Writes a piece. Call `flush` at the end.
+    """Writes a piece. Call `finish` at the end.
 
     With a `name`, each line of the CSV file names its recording. Files are opened anew for each
     block, so taking the folder away ends the writer, wherever it runs.
@@ -61,14 +73,23 @@ class RowWriter:
         self._folder, self._name = folder, name
         self._rows: list[Row] = []
         self._thumbnails: list[np.ndarray] = []
+        self._last_frame: np.ndarray | None = None
 
-    def add(self, row: Row, thumbnail: np.ndarray) -> None:
+    def add(self, row: Row, frame: np.ndarray, thumbnail: np.ndarray) -> None:
+        self._last_frame = frame
         self._rows.append(row)
         self._thumbnails.append(thumbnail)
         if len(self._rows) == WRITTEN_ROWS:
-            self.flush()
+            self._flush()
 
-    def flush(self) -> None:
+    def finish(self) -> None:
+        """Write the rows that are left, and the last frame for the report."""
+        self._flush()
+        if self._last_frame is not None:
+            small = thumbnails.shrink(self._last_frame, LAST_FRAME_SIDE)
+            write_png(self._folder / LAST_FRAME, small)
+
+    def _flush(self) -> None:
         if not self._rows:
             return
         columns = {
@@ -90,18 +111,24 @@ class RowWriter:
     def _begin(self, columns: dict[str, np.ndarray]) -> None:
         layout = [(name, values.dtype, values.shape[1:]) for name, values in columns.items()]
         np.save(self._folder / LAYOUT, np.empty(0, layout))
-        shown = Row._fields[: Row._fields.index("grids" if self._name else "recording")]
+        shown = list(Row._fields[: Row._fields.index("grids")])
+        if not self._name:
+            shown = [name for name in shown if not name.endswith("recording")]
         names = (flat for name in shown for flat in flat_names(name, columns[name].shape[1:]))
         self._append(CSV, f"{','.join(names)}\n".encode())
-        vectors, colours = (",%.6g" * columns[name].shape[1] for name in ("vectors", "colours"))
-        self._numbers = f"%d,%d,%.4f,%d,%d,%.4f,%d{vectors},%.4f,%d{colours}"
-        self._endings = ["\n", "\n"]  # without a match in this recording, and with one
+        vectors, colours, surfaces, classes = (",%.6g" * columns[name].shape[1] for name in VECTORS)
+        self._before = f"%d,%d,%.4f,%d,%d,%.4f,%d{vectors},%.4f,%d{colours}"
+        self._after = f",%.4f{surfaces}{classes}\n"
+        self._recordings = ["", ""]  # without a match in this recording, and with one
         if self._name:
-            self._endings = [f",{csv_line(self._name, other)}" for other in ("", self._name)]
+            lines = (csv_line(self._name, other) for other in ("", self._name))
+            self._recordings = [f",{line[:-1]}" for line in lines]
 
     def _line(self, row: Row) -> str:
-        numbers = *row[:7], *row.vectors.tolist(), row.change, row.scene, *row.colours.tolist()
-        return self._numbers % numbers + self._endings[row.match_recording >= 0]
+        before = *row[:7], *row.vectors.tolist(), row.change, row.scene, *row.colours.tolist()
+        after = row.ground, *row.surfaces.tolist(), *row.classes.tolist()
+        recordings = self._recordings[row.match_recording >= 0]
+        return self._before % before + recordings + self._after % after
 
     def _append(self, name: str, data: bytes) -> None:
         with (self._folder / name).open("ab") as file:

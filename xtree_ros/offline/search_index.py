@@ -30,7 +30,9 @@ def write(rows: pieces.Rows, encoder: ConceptEncoder, folder: Path) -> None:
         for piece in rows.pieces:
             with (piece / pieces.THUMBNAILS).open("rb") as part:
                 shutil.copyfileobj(part, file)
-    left_out: dict[str, Any] = {"max_colours": 0, "max_scenes": 0, "max_keyframes": 0}
+    left_out: dict[str, Any] = dict.fromkeys(
+        ("max_colours", "max_surfaces", "max_scenes", "max_keyframes"), 0
+    )
     vocabulary = ConceptEncoder(**asdict(encoder.settings) | left_out)
     vocabulary.patches.restore(encoder.patches.state())
     vocabulary.save(folder / VOCABULARY)

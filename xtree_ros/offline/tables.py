@@ -53,10 +53,10 @@ def _write_parquet(rows: Rows, columns: list[str], names: Sequence[str], path: P
             if name.endswith("recording"):
                 numbers = array(values.clip(0), valid=values >= 0)
                 arrays[name] = pa.DictionaryArray.from_arrays(numbers, texts)
-            elif name == "grids":
-                arrays["grid"] = pa.FixedSizeListArray.from_arrays(
-                    array(values.ravel()), values[0].size
-                )
+            elif values.ndim > 2:  # a grid or a mask is one list; "grids" is the column "grid"
+                flat, length = array(values.ravel()), values[0].size
+                if length:
+                    arrays[name.removesuffix("s")] = pa.FixedSizeListArray.from_arrays(flat, length)
             else:
                 parts = values.T if values.ndim > 1 else [values]
                 arrays |= zip(flat_names(name, values.shape[1:]), map(array, parts), strict=True)

@@ -24,6 +24,7 @@ from xtree_ros.vision import views
 from xtree_ros.vision.drawing.trail import Position, Trail
 from xtree_ros.vision.encoder import ConceptEncoder
 from xtree_ros.vision.layers.concepts import Concepts
+from xtree_ros.vision.layers.surfaces.cells import Cells
 from xtree_ros.vision.places.place import Place
 from xtree_ros.vision.places.poses import Pose
 from xtree_ros.vision.settings import Spec
@@ -32,8 +33,11 @@ OFTEN, SELDOM = 0.2, 1.0  # seconds between two messages on a topic
 DUTY = 0.05  # a display that is slow to draw waits longer, to stay under this share of the time
 SLACK = 0.1  # the share of the gap between frames after which no further display is begun
 # The sizes of the docks in the shipped RViz files. RViz garbles a picture that it has to shrink.
-FRAME_BOX, COLOURS_BOX, NOVELTY_BOX = (360, 270), (360, 91), (360, 194)
-GALLERY_BOX, SCENES_BOX = (360, 364), (360, 221)
+FRAME_BOX = (480, 360)
+NOVELTY_BOX = (480, 225)
+COLOURS_BOX = (480, 91)
+GALLERY_BOX = (320, 364)
+SCENES_BOX = (320, 221)
 DEFAULT_FRAME = "odom"  # until odometry names one
 PARAMETERS = {
     "marker_frame": "The TF frame of the tree and the bar chart; empty is that of the trail.",
@@ -52,12 +56,20 @@ class Seen(NamedTuple):
     origin: Pose | None
 
 
+class Shown(NamedTuple):
+    """The last frame on `~/view/surfaces`, to which a click refers."""
+
+    cells: Cells
+    size: tuple[int, int]  # the picture's width and height
+
+
 VIEWS: dict[str, tuple[Callable[[Seen], np.ndarray], float]] = {
     "concepts": (lambda s: views.concept_map(s.concepts, FRAME_BOX), OFTEN),
     "reconstruction": (lambda s: views.reconstruction(s.encoder, s.concepts, FRAME_BOX), OFTEN),
     "colours": (lambda s: views.colours(s.encoder, s.concepts, COLOURS_BOX), OFTEN),
     "novelty": (lambda s: views.difference(s.concepts, s.place, NOVELTY_BOX), OFTEN),
     "gallery": (lambda s: views.gallery(s.encoder, GALLERY_BOX), SELDOM),
+    "patches": (lambda s: views.patches(s.encoder, GALLERY_BOX), SELDOM),
     "scenes": (lambda s: views.scenes(s.encoder, s.concepts.scene, SCENES_BOX), OFTEN),
 }
 
@@ -83,9 +95,11 @@ class Displays:
             Display(node.create_publisher(Image, f"~/view/{name}", 1), _as_image(picture), period)
             for name, (picture, period) in VIEWS.items()
         ] + [
+            Display(node.create_publisher(Image, "~/view/surfaces", 1), self._surfaces, OFTEN),
             Display(node.create_publisher(MarkerArray, "~/markers", 1), self._markers, OFTEN),
             Display(node.create_publisher(MarkerArray, "~/map", 1), self._map, SELDOM),
         ]
+        self.shown: Shown | None = None
         self._last_frame = -math.inf
         self._odometry: Odometry | None = None
         self._trail = Trail()
@@ -128,6 +142,12 @@ class Displays:
     def _trail_frame(self) -> str:
         own = self._odometry.header.frame_id if self._odometry else ""
         return self._fixed_frame or own or self._marker_frame or DEFAULT_FRAME
+
+    def _surfaces(self, seen: Seen) -> Image:
+        has_surfaces = seen.encoder.surfaces.size
+        picture = (views.surfaces if has_surfaces else views.concept_map)(seen.concepts, FRAME_BOX)
+        self.shown = Shown(seen.concepts.cells, (picture.shape[1], picture.shape[0]))
+        return image_message(picture, "bgr8", seen.header)
 
     def _markers(self, seen: Seen) -> MarkerArray:
         encoder, on_floor = seen.encoder, floor.trail_markers(self._trail)

@@ -25,6 +25,7 @@ from xtree_ros.ros.outputs import Outputs
 from xtree_ros.ros.parameters import Parameters
 from xtree_ros.ros.pose_input import PoseInput
 from xtree_ros.ros.runner import release_freed_memory
+from xtree_ros.ros.teaching import Teaching
 from xtree_ros.storage.autosave import Autosave
 from xtree_ros.vision.encoder import ConceptEncoder
 from xtree_ros.vision.grey import FrameError
@@ -48,6 +49,7 @@ class XTreeNode(ManagedNode):
         self._outputs = Outputs(self)
         self._displays = Displays(self)
         self._diagnostics = Diagnostics(self, self._given)
+        self._teaching = Teaching(self, self._displays, self._opened, self._outputs.vocabulary)
         self.create_service(
             Trigger, "~/save", self._on_save, callback_group=MutuallyExclusiveCallbackGroup()
         )
@@ -100,7 +102,7 @@ class XTreeNode(ManagedNode):
                 each.close()
             self._inputs = None
             self._diagnostics.watch(None)
-            self._opened().model.places.forget_odometry()  # a restart would now go unseen
+            self._opened().model.forget_odometry()  # a restart would now go unseen
             self._opened().flush()
 
     def cleanup(self) -> None:
@@ -167,7 +169,7 @@ class XTreeNode(ManagedNode):
         self._diagnostics.report(self._autosave)
 
     def _on_odometry_restart(self) -> None:
-        self._opened().model.places.forget_odometry()
+        self._opened().model.forget_odometry()
         self._displays.reset()
         self.get_logger().info(
             "odometry has restarted, so poses in its old frame are no longer offered",

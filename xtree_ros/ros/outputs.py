@@ -16,8 +16,11 @@ from sensor_msgs.msg import Image, TimeReference
 from std_msgs.msg import Float32, Float32MultiArray, Header, Int32, String
 
 from xtree_ros.ros.messages import image_message, pose_message, to_stamp, vector_message
+from xtree_ros.sources.warn_once import WarnOnce
 from xtree_ros.vision.encoder import ConceptEncoder
 from xtree_ros.vision.layers.concepts import Concepts
+from xtree_ros.vision.layers.layer import Layer
+from xtree_ros.vision.layers.surfaces.layer import SurfaceLayer
 from xtree_ros.vision.places.place import Place
 
 TOPICS = {
@@ -26,6 +29,11 @@ TOPICS = {
     "concept_grid": Image,
     "labels": Image,
     "colours": Float32MultiArray,
+    "colour_grid": Image,
+    "surfaces": Float32MultiArray,
+    "surface_labels": Image,
+    "classes": Image,
+    "ground": Image,
     "scene": Int32,
     "novelty": Float32,
     "change": Float32,
@@ -33,6 +41,7 @@ TOPICS = {
     "pose": PoseWithCovarianceStamped,
     "place_name": String,
 }
+WITH_EDITIONS = ("", "colour_", "surface_")  # the layers that give vectors
 
 
 def overridable(node: Node, kind: type, topic: str, **qos: Any) -> Publisher:
@@ -52,19 +61,31 @@ class Outputs:
         latched = DurabilityPolicy.TRANSIENT_LOCAL
         self._vocabulary = overridable(node, String, "~/vocabulary", durability=latched)
         self._checked: tuple[Any, ...] = ()
-        self._announced: dict[str, Any] = {"edition": 0, "colour_edition": 0}
+        self._announced: dict[str, Any] = {f"{prefix}edition": 0 for prefix in WITH_EDITIONS}
+        self._say_once = WarnOnce(lambda text: node.get_logger().info(text))
 
     def vocabulary(self, encoder: ConceptEncoder) -> None:
-        """Announce what the vectors' indices and the scenes' ids mean, if that has changed."""
-        layers = encoder.patches, encoder.colours, encoder.scenes
-        revision = (encoder.identity, encoder.settled, *(layer.revision for layer in layers))
+        """Announce what the vectors' indices, the ids and the classes mean, if that has changed."""
+        layers: dict[str, Layer | SurfaceLayer] = {
+            "": encoder.patches,
+            "colour_": encoder.colours,
+            "surface_": encoder.surfaces,
+            "scene_": encoder.scenes,
+        }
+        facts: dict[str, Any] = {
+            "identity": encoder.identity,
+            "settled": bool(encoder.settled),
+            "surfaces_settled": encoder.surfaces.settled,
+            "classes": encoder.classes.names,
+        }
+        revision = (facts, *(layer.revision for layer in layers.values()))
         if revision == self._checked:
             return
         self._checked, old = revision, self._announced
-        new = {**old, "identity": encoder.identity, "settled": bool(encoder.settled)}
-        for prefix, layer in zip(("", "colour_", "scene_"), layers, strict=True):
+        new = old | facts
+        for prefix, layer in layers.items():
             new[f"{prefix}serials"] = layer.serials().tolist()
-        for prefix in ("", "colour_"):
+        for prefix in WITH_EDITIONS:
             meaning = ("identity", f"{prefix}serials")
             new[f"{prefix}edition"] += any(new[key] != old.get(key) for key in meaning)
         if new != old:
@@ -82,6 +103,12 @@ class Outputs:
         self._send("similarity", lambda: vector_message(concepts.similarity, label))
         self._send("concept_grid", lambda: _grid_message(concepts.grid, header))
         self._send("labels", lambda: _labels_message(concepts.labels, header))
+        self._send("colour_grid", lambda: _grid_message(concepts.colour_grid, header))
+        surface_label = f"surface@{self._announced['surface_edition']}"
+        self._send("surfaces", lambda: vector_message(concepts.surface_vector, surface_label))
+        self._send("surface_labels", lambda: _labels_message(concepts.surfaces, header))
+        self._send("classes", lambda: _labels_message(concepts.classes, header))
+        self._send("ground", lambda: self._ground_message(encoder, concepts, header))
 
     def place(self, place: Place, header: Header) -> None:
         """Publish the novelty and the change, and on a revisit what is known of the place."""
@@ -95,6 +122,11 @@ class Outputs:
         if name := place.match.name:
             self._send("place_name", lambda: String(data=name))
 
+    def _ground_message(self, encoder: ConceptEncoder, concepts: Concepts, header: Header) -> Image:
+        if problem := encoder.ground.problem:
+            self._say_once(f"the ground is not learned, as {problem}")
+        return image_message(concepts.ground, "32FC1", header)
+
     def _send(self, name: str, build: Callable[[], Any]) -> None:
         publisher = self._publishers[name]
         if publisher.get_subscription_count():
@@ -102,7 +134,8 @@ class Outputs:
 
 
 def _grid_message(grid: np.ndarray, header: Header) -> Image:
-    return image_message(grid.reshape(-1, grid.shape[-1]), "32FC1", header)
+    rows, columns, concepts = grid.shape
+    return image_message(grid.reshape(rows * columns, concepts), "32FC1", header)
 
 
 def _labels_message(labels: np.ndarray, header: Header) -> Image:

@@ -89,6 +89,8 @@ class Monitor:
             "seconds": round(self.seconds, 2),
             "n_concepts": encoder.n_concepts,
             "n_colours": len(encoder.colours),
+            "n_surfaces": len(encoder.surfaces),
+            "ground_learned": encoder.ground.model is not None,
             "n_scenes": len(encoder.scenes),
             "settled": encoder.settled,
             "keyframes": len(encoder.places),
@@ -99,7 +101,8 @@ class Monitor:
         (out / "summary.json").write_text(json.dumps(summary, indent=2) + "\n")
         print(
             f"{frames} of {sent} frames processed, {encoder.n_concepts} concepts, "
-            f"{len(encoder.colours)} colours and {len(encoder.scenes)} scenes learned, "
+            f"{len(encoder.colours)} colours, {len(encoder.surfaces)} surfaces "
+            f"and {len(encoder.scenes)} scenes learned, "
             f"{self._revisits} frames recognised as revisits."
         )
         print(f"See {out / 'overview.png'} and {out / 'summary.json'}")
@@ -109,7 +112,7 @@ class Monitor:
         self._session.wait_for(lambda: self.frames_heard > before or give_up(), "the next frame")
 
     def _status(self) -> str:
-        line = "{frames} frames, {frame_rate_hz} Hz, {concepts} concepts, {scenes} scenes"
+        line = "{frames} frames, {frame_rate_hz} Hz, {surfaces} surfaces, {scenes} scenes"
         return line.format(**self._diagnostics)
 
     def _on_report(self, report: Any) -> None:

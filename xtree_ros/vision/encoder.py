@@ -1,4 +1,4 @@
-"""The whole path of a frame: patches, colours, the scene and the place."""
+"""The whole path of a frame: patches, colours, surfaces, the scene and the place."""
 
 from __future__ import annotations
 
@@ -14,16 +14,20 @@ from xtree_ros.learners.base import Learner
 from xtree_ros.storage.saved import Saved
 from xtree_ros.storage.state import State
 from xtree_ros.vision.grey import to_bytes, to_grey
-from xtree_ros.vision.layers.colour_layer import ColourLayer, log_chroma
+from xtree_ros.vision.layers.classes.classes import Classes
+from xtree_ros.vision.layers.classes.ground import Ground
+from xtree_ros.vision.layers.colour_layer import ColourLayer, log_chroma, reduced
 from xtree_ros.vision.layers.concepts import Concepts
 from xtree_ros.vision.layers.layer import Layer
 from xtree_ros.vision.layers.patch_layer import PatchLayer
 from xtree_ros.vision.layers.reconstruction import reconstruct
 from xtree_ros.vision.layers.scene_layer import SceneLayer
 from xtree_ros.vision.layers.sketch import BLANK, Sketch
+from xtree_ros.vision.layers.surfaces.cells import Cells
+from xtree_ros.vision.layers.surfaces.layer import SurfaceLayer
 from xtree_ros.vision.places.memory import PlaceMemory
 from xtree_ros.vision.places.place import Place
-from xtree_ros.vision.places.poses import Pose
+from xtree_ros.vision.places.poses import Pose, checked_pose
 from xtree_ros.vision.settings import Settings
 
 Listener = Callable[[Concepts], None]
@@ -53,6 +57,9 @@ class ConceptEncoder(Saved):
         identity: A text that tells this vocabulary from every other.
         patches: The layer of 3x3 grey patches, whose concepts `concepts.vector` counts.
         colours: The layer of colours, whose concepts `concepts.colour` counts.
+        surfaces: The layer of regions such as floor or brick, which gives `concepts.surfaces`.
+        classes: The names that a user has taught, which give `concepts.classes`.
+        ground: What driving has taught about the ground, which gives `concepts.ground`.
         scenes: The layer of whole views, which gives `concepts.scene`.
         places: The memory of places.
     """
@@ -64,6 +71,9 @@ class ConceptEncoder(Saved):
         self.identity = uuid.uuid4().hex
         self.patches = PatchLayer(self.settings)
         self.colours = ColourLayer(self.settings)
+        self.surfaces = SurfaceLayer(self.settings, self.patches)
+        self.classes = Classes(self.surfaces, self._cells_to_teach)
+        self.ground = Ground(self.surfaces, self.settings.seed)
         self.scenes = SceneLayer(self.settings, self.patches, self.colours)
         self.places = PlaceMemory(self.settings)
         self._last_learned = BLANK
@@ -80,10 +90,14 @@ class ConceptEncoder(Saved):
         """Take a camera's next frame along the whole path.
 
         `learn` lets the vocabulary grow, and `remember` the map of places. `pose` is where the
-        robot stands, if that is known. `on_concepts` gets the concepts before the slower work
-        begins, which is the learning of scenes and the search for the place.
+        robot stands, if that is known; with `learn`, poses teach the ground. `on_concepts` gets the
+        concepts before the slower work begins, which is most learning and the search for the place.
         """
+        pose = checked_pose(pose)
         concepts = self.process(frame, learn, on_concepts)
+        if learn and pose and self.surfaces.size:
+            new_cells = concepts.cells if concepts.learned else None
+            self.ground.follow(new_cells, complex(pose.x, pose.y), pose.yaw, pose.frame)
         return Step(concepts, self.places.observe(concepts, stamp_ns, remember, pose))
 
     def process(
@@ -93,7 +107,8 @@ class ConceptEncoder(Saved):
         pixels = to_bytes(frame)
         grey = to_grey(pixels)
         coded = self.patches.code(grey, borrowed=pixels.ndim == 2)
-        chroma = log_chroma(pixels[..., :3]) if pixels.ndim == 3 and self.uses_colour else None
+        small_bgr = reduced(pixels[..., :3]) if pixels.ndim == 3 and self.uses_colour else None
+        chroma = None if small_bgr is None else log_chroma(small_bgr)
         bgr = None if chroma is None else pixels[..., :3]
         # A parked, dark or blank view must not spend the budget of concepts on its noise.
         sketch = Sketch(coded.image)
@@ -103,14 +118,36 @@ class ConceptEncoder(Saved):
         patches = self.patches.label(coded, learn)
         colours = self.colours.label(chroma, learn)
         view = self.scenes.code(patches, colours)
-        scene = self.scenes.label(view)
-        parts = self.settings, patches, colours, self.patches.mean_similarity(coded)
-        concepts = Concepts(grey, bgr, coded.image, chroma, sketch, learn, scene, *parts)
+        cells = self.surfaces.code(grey, coded.larger, None if bgr is None else small_bgr)
+        concepts = Concepts(
+            frame=grey,
+            bgr=bgr,
+            image=coded.image,
+            chroma=chroma,
+            sketch=sketch,
+            learned=learn,
+            scene=self.scenes.label(view),
+            cells=self.surfaces.steadied(cells, learn),
+            labeller=self.surfaces.labeller,
+            _taught=self.classes.taught,
+            _ground=self.ground.model,
+            _settings=self.settings,
+            _patches=patches,
+            _colours=colours,
+            _similarity=self.patches.mean_similarity(coded),
+        )
         if on_concepts:
             on_concepts(concepts)
         if learn:
-            self.scenes.learn(view, grey if bgr is None else bgr)
+            picture = grey if bgr is None else bgr
+            self.surfaces.learn(concepts.cells, picture)
+            self.scenes.learn(view, picture)
         return concepts
+
+    def forget_odometry(self) -> None:
+        """Drop all that is tied to the odometry's frame. Call it when that frame has restarted."""
+        self.places.forget_odometry()
+        self.ground.begin_route()
 
     @property
     def settled(self) -> bool:
@@ -165,9 +202,13 @@ class ConceptEncoder(Saved):
         sketch = state.array("last_learned", np.uint8, 2, *BLANK.pixels.shape)
         encoder._last_learned = Sketch(*sketch)
         for name, part in encoder._parts().items():
-            if name not in ("colours", "scenes") or name in state.values:  # format 1 has neither
+            if name in ("patches", "places") or name in state.values:  # older formats lack some
                 part.restore(state.part(name))
         return encoder
 
-    def _parts(self) -> dict[str, Layer | PlaceMemory]:
-        return {name: getattr(self, name) for name in ("patches", "colours", "scenes", "places")}
+    def _cells_to_teach(self, frame: ArrayLike) -> Cells:
+        return self.process(frame, learn=False).cells
+
+    def _parts(self) -> dict[str, Layer | SurfaceLayer | Classes | Ground | PlaceMemory]:
+        names = "patches", "colours", "surfaces", "classes", "ground", "scenes", "places"
+        return {name: getattr(self, name) for name in names}

@@ -22,13 +22,13 @@ def resume(path: FilePath | None, given: Mapping[str, Any], otherwise: str) -> C
     saved = asdict(encoder.settings)
     changes = {name: value for name, value in given.items() if value != saved[name]}
     clashes = [f"{n}={saved[n]}, not {changes[n]}" for n in changes if SPECS[n].fixed]
-    layers = {
-        "max_concepts": encoder.patches,
-        "max_colours": encoder.colours,
-        "max_scenes": encoder.scenes,
+    ids_in_use = {
+        "max_concepts": encoder.patches.learner.n_ids,
+        "max_colours": encoder.colours.learner.n_ids,
+        "max_surfaces": max(encoder.surfaces.ids_in_use, int(bool(encoder.classes.names))),
+        "max_scenes": encoder.scenes.learner.n_ids,
     }
-    for name, layer in layers.items():
-        used = layer.learner.n_ids
+    for name, used in ids_in_use.items():
         if name in changes and SPECS[name].check(name, changes[name]) < used:
             clashes.append(f"{name}={saved[name]} and uses {used}, so not {changes[name]}")
     if clashes:

@@ -21,6 +21,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "normalise": False,
         "normalise_light": False,
         "max_colours": 0,
+        "max_surfaces": 0,
         "max_scenes": 0,
         "settle_frames": 0,
         "learn_patches": 10_000,
@@ -83,6 +84,7 @@ class Settings:
     )
     max_concepts: int = _setting(128, "The budget of concepts: a vector's length.", 1, 4096)
     max_colours: int = _setting(32, "The budget of colour concepts; 0 turns colour off.", 0, 64)
+    max_surfaces: int = _setting(128, "The budget of surfaces; 0 turns them off.", 0, 512)
     max_scenes: int = _setting(32, "The budget of scenes; 0 turns them off.", 0, 128)
     width: int = _setting(
         80, "Working width in pixels; 0 is the camera's own.", 0, 8192, fixed=True

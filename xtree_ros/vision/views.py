@@ -7,7 +7,16 @@ import numpy as np
 
 from xtree_ros.vision.drawing import canvas, galleries
 from xtree_ros.vision.drawing.canvas import blank, fitted, fitted_size, notice, panel, resized
-from xtree_ros.vision.drawing.palette import CHANGE, LUMA, NOVEL, REVISIT, concept_colours
+from xtree_ros.vision.drawing.palette import (
+    CHANGE,
+    LUMA,
+    NOVEL,
+    REVISIT,
+    concept_colours,
+    surface_colours,
+)
+from xtree_ros.vision.drawing.regions import draw_regions, find_regions
+from xtree_ros.vision.drawing.tree_layout import lay_out
 from xtree_ros.vision.encoder import ConceptEncoder
 from xtree_ros.vision.layers.colour_layer import OPPONENTS
 from xtree_ros.vision.layers.concepts import Concepts
@@ -27,6 +36,11 @@ SWATCH_GREY = 170  # the brightness at which colour concepts are shown
 def camera_frame(concepts: Concepts, box: Box = BOX) -> np.ndarray:
     """Return the frame as the camera saw it."""
     return fitted(concepts.frame if concepts.bgr is None else concepts.bgr, box)
+
+
+def surfaces(concepts: Concepts, box: Box = BOX) -> np.ndarray:
+    """Draw the frame as regions, each with its class, "ground" or its commonest surface's id."""
+    return draw_regions(camera_frame(concepts, box), find_regions(concepts))
 
 
 def concept_map(concepts: Concepts, box: Box = BOX) -> np.ndarray:
@@ -71,12 +85,37 @@ def reconstruction(encoder: ConceptEncoder, concepts: Concepts, box: Box = BOX) 
 
 
 def gallery(encoder: ConceptEncoder, box: Box | None = None) -> np.ndarray:
+    """Draw a real crop of each surface, with those that are alike together.
+
+    A model without surfaces shows its patches.
+    """
+    layer, size = encoder.surfaces, _under_caption(box) if box else BOX
+    if not layer.size:
+        return patches(encoder, box)
+    cells = notice("None yet", size)
+    if ids := lay_out(layer.hierarchy()).concepts.tolist():
+        crops = [crop for surface in ids if (crop := layer.picture(surface)) is not None]
+        colours = surface_colours(np.array([layer.labeller.centre(surface) for surface in ids]))
+        cells = galleries.crop_gallery(ids, crops, colours, size)
+    title = f"{len(layer)} of {layer.size} surfaces"
+    return panel(cells, size, title, "settled" if layer.settled else "learning")
+
+
+def patches(encoder: ConceptEncoder, box: Box | None = None) -> np.ndarray:
     """Draw each concept's patch. With no box, the picture grows until every id can be read."""
     exists = encoder.learner.serials() > 0
     size = _under_caption(box) if box else galleries.roomy_size(len(exists), BOX)
     cells = galleries.patch_gallery(encoder.prototypes(), exists, encoder.usage, size)
     title = f"{encoder.n_concepts} of {len(encoder.usage)} concepts"
     return panel(cells, size, title, "settled" if encoder.settled else "not settled")
+
+
+def vocabulary(encoder: ConceptEncoder) -> np.ndarray:
+    """Draw the surfaces, if the model has them, beside the patches."""
+    right = patches(encoder)
+    if not encoder.surfaces.size:
+        return right
+    return canvas.table([gallery(encoder, (right.shape[1], len(right))), right], 2)
 
 
 def colours(encoder: ConceptEncoder, concepts: Concepts, box: Box = BOX) -> np.ndarray:
@@ -149,20 +188,30 @@ def difference(concepts: Concepts, place: Place, box: Box = WIDE_BOX) -> np.ndar
 
 
 def overview(encoder: ConceptEncoder, concepts: Concepts) -> np.ndarray:
-    """Draw three views of a frame, above the concepts, the colours and the scenes."""
-    patches = gallery(encoder)
-    whole = patches.shape[1], patches.shape[0]
+    """Draw a frame, its surfaces and their crops, above the patches, colours and scenes."""
+    patch_gallery = patches(encoder)
+    whole = patch_gallery.shape[1], patch_gallery.shape[0]
     box, (height, width) = _under_caption(whole), concepts.frame.shape
-    seen = np.count_nonzero(concepts.vector)
     panels = [
         panel(camera_frame(concepts, box), box, "Frame", f"{width} x {height}"),
-        panel(concept_map(concepts, box), box, "Concept map", f"{seen} in view"),
-        panel(reconstruction(encoder, concepts, box), box, "Reconstruction"),
-        patches,
+        main_picture(encoder, concepts, box),
+        gallery(encoder, whole)
+        if encoder.surfaces.size
+        else panel(reconstruction(encoder, concepts, box), box, "Reconstruction"),
+        patch_gallery,
         colours(encoder, concepts, whole),
         scenes(encoder, concepts.scene, whole),
     ]
     return canvas.table(panels, 3)
+
+
+def main_picture(encoder: ConceptEncoder, concepts: Concepts, box: Box = BOX) -> np.ndarray:
+    """Draw a frame's surfaces under a caption, or its patch concepts if the model has none."""
+    if encoder.surfaces.size:
+        seen = np.count_nonzero(concepts.surface_vector)
+        return panel(surfaces(concepts, box), box, "Surfaces", f"{seen} in view")
+    seen = np.count_nonzero(concepts.vector)
+    return panel(concept_map(concepts, box), box, "Concept map", f"{seen} in view")
 
 
 def _under_caption(box: Box) -> Box:

@@ -21,8 +21,8 @@ from xtree_ros.vision.drawing.tree_layout import lay_out
 FOCAL_POINT, PITCH = (0.0, 3.0, 5.0), 0.95  # of that camera
 AXES = np.array([[1, 0, 0], [0, math.sin(PITCH), math.cos(PITCH)]])
 HALF_WIDTH = 6.5
-SCALE_WIDTH = 0.6  # of the room that the bars give up to the labels of their scale
-TEXT_HEIGHT = 0.48
+SCALE_WIDTH = 0.8  # of the room that the bars give up to the labels of their scale
+TEXT_HEIGHT = 0.55
 PERCENTS = (100, 50, 20, 10, 5, 2, 1, 0.5, 0.2, 0.1)  # where the bars' scale may be ruled
 # A leaf's size against the gap between leaves, from the least ratio of its share to its usual one.
 LEAF_SIZES = ((0.0, 0.8), (1.1, 1.4), (2.0, 2.2))
@@ -38,8 +38,8 @@ class Layout(NamedTuple):
     tree_height: float
 
 
-WHOLE_VIEW = Layout(bars=-7.6, bars_height=5.2, tree=-1.4, tree_height=9.2)
-ABOVE_FLOOR = Layout(bars=0.0, bars_height=2.4, tree=2.9, tree_height=5.2)
+WHOLE_VIEW = Layout(bars=-8.8, bars_height=6.0, tree=-1.6, tree_height=10.6)
+ABOVE_FLOOR = Layout(bars=0.0, bars_height=2.8, tree=3.4, tree_height=6.0)
 
 
 def chart_markers(

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from xtree_ros.storage.migrations import layers, learners, places
 from xtree_ros.storage.state import State, require
 
-VERSION = 2
+VERSION = 3
 # For each older format, what changes a state of that format, in place, into one of the next.
 STEPS: dict[int, tuple[Callable[[State], None], ...]] = {
     1: (
@@ -15,6 +15,7 @@ STEPS: dict[int, tuple[Callable[[State], None], ...]] = {
         places.keyframes_gain_ids_poses_and_names,
         layers.patches_become_a_layer,  # last, since it moves the learner
     ),
+    2: (),  # format 3 adds surfaces, classes and the ground, which an older model starts without
 }
 
 

@@ -1,4 +1,4 @@
-"""A layer's concepts side by side, in the order of their ids. A vacant id leaves a gap."""
+"""A layer's concepts side by side. Where they are in the order of ids, a vacant one is a gap."""
 
 from __future__ import annotations
 
@@ -58,6 +58,28 @@ def roomy_size(count: int, least: Size) -> Size:
         width += ID_WIDTH
         height = width * least[1] // least[0]
     return width, height
+
+
+def crop_gallery(
+    ids: Sequence[int], crops: Sequence[np.ndarray], colours: np.ndarray, size: Size
+) -> np.ndarray:
+    """Draw each surface's crop above a strip of its colour, with its id if there is room."""
+    picture = canvas.blank(*size)
+    pitches = range(LARGEST_PATCH, 3, -1)
+    pitch = next((p for p in pitches if (size[0] // p) * (size[1] // p) >= len(ids)), 3)
+    columns, side = size[0] // pitch, pitch - 1 - pitch // 24
+    for place, (surface, crop, colour) in enumerate(zip(ids, crops, colours, strict=True)):
+        row, column = divmod(place, columns)
+        left, top = (size[0] - columns * pitch) // 2 + column * pitch, row * pitch
+        if top + side > size[1]:
+            break
+        cell = picture[top : top + side, left : left + side]
+        cell[:] = cv2.resize(crop, (side, side), interpolation=cv2.INTER_AREA)
+        cell[-1 - side // 16 :] = colour[::-1]
+        if pitch >= ID_WIDTH:
+            cell[-10:, : 6 * len(str(surface)) + 2] = colour[::-1]
+            canvas.write(cell, str(surface), (1, side - 2), 0.32, (0, 0, 0))
+    return picture
 
 
 def scene_gallery(pictures: Sequence[np.ndarray | None], current: int, size: Size) -> np.ndarray:

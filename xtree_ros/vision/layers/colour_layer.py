@@ -23,13 +23,18 @@ POINTS = np.stack(np.divmod(np.arange(BINS**2), BINS), axis=1) + 0.5  # code -> 
 PER_FRAME = 500  # pixels learned at a time
 
 
+def reduced(bgr: np.ndarray) -> np.ndarray:
+    """Return a copy of a frame with sixteen pixels for each of `log_chroma`'s."""
+    return cv2.resize(bgr, (4 * COLUMNS, 4 * ROWS))
+
+
 def log_chroma(bgr: np.ndarray) -> np.ndarray | None:
-    """Return a frame's colours, small, or None if its three channels are the same.
+    """Return a `reduced` frame's colours, or None if its three channels are the same.
 
     Exposure and white balance multiply each channel by a number, so dividing each channel by its
     own mean takes them off.
     """
-    small = patches.halved(patches.halved(cv2.resize(bgr, (4 * COLUMNS, 4 * ROWS))))
+    small = patches.halved(patches.halved(bgr))
     means = cv2.mean(small)[:3]
     if min(means) == max(means) and (small == small[..., :1]).all():
         return None

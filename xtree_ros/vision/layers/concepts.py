@@ -8,8 +8,12 @@ from functools import cached_property
 
 import numpy as np
 
+from xtree_ros.vision.layers.classes.ground import GroundModel
+from xtree_ros.vision.layers.classes.lessons import Taught
 from xtree_ros.vision.layers.pooling import Labels
 from xtree_ros.vision.layers.sketch import Sketch
+from xtree_ros.vision.layers.surfaces.cells import Cells
+from xtree_ros.vision.layers.surfaces.labeller import Labeller
 from xtree_ros.vision.settings import Settings
 
 
@@ -26,6 +30,8 @@ class Concepts:
         sketch: The frame reduced to a few cells, to tell a change of view from noise.
         learned: Whether the frame showed something new, and was passed to the learners.
         scene: The id of the frame's scene, below `max_scenes`; -1 while there is none.
+        cells: The frame as the cells of which `surfaces`, `classes` and `ground` are images.
+        labeller: The surfaces as they were at this frame.
     """
 
     frame: np.ndarray
@@ -35,6 +41,10 @@ class Concepts:
     sketch: Sketch
     learned: bool
     scene: int
+    cells: Cells
+    labeller: Labeller
+    _taught: Taught
+    _ground: GroundModel | None
     _settings: Settings
     _patches: Labels
     _colours: Labels
@@ -76,3 +86,32 @@ class Concepts:
     def colour_grid(self) -> np.ndarray:
         """The same within each cell of `grid`: rows by columns by colour concepts."""
         return self._colours.shares(self._settings.grid_rows, self._settings.grid_columns)
+
+    @cached_property
+    def surfaces(self) -> np.ndarray:
+        """The surface of each cell, as an image 40 cells wide; -1 while there is none."""
+        return self.labeller.label(self.cells)
+
+    @cached_property
+    def surface_vector(self) -> np.ndarray:
+        """The share of the frame that each surface covers."""
+        return Labels(
+            self.surfaces.ravel(), (self.cells.shape,), self._settings.max_surfaces
+        ).vector
+
+    @cached_property
+    def classes(self) -> np.ndarray:
+        """The class of each cell, as an index into `class_names`; -1 for none of these."""
+        return self._taught.label(self.cells)
+
+    @property
+    def class_names(self) -> list[str]:
+        """What `encoder.classes.names` was at this frame."""
+        return list(self._taught.names)
+
+    @cached_property
+    def ground(self) -> np.ndarray:
+        """Each cell's probability of being ground like that driven on; NaN until learned."""
+        if self._ground is None:
+            return np.full(self.cells.shape, np.nan, np.float32)
+        return self._ground.probabilities(self.cells)

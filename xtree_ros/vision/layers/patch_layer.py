@@ -23,6 +23,7 @@ class Coded(NamedTuple):
     """A frame as patches."""
 
     image: np.ndarray  # the frame at the working size
+    larger: np.ndarray  # the frame at twice that size or more; it may be the frame itself
     codes: np.ndarray
     layouts: Layouts
 
@@ -38,15 +39,17 @@ class PatchLayer(CodeLayer):
 
     def code(self, grey: np.ndarray, borrowed: bool = True) -> Coded:
         """Scale a grey frame, and cut it into patches. A `borrowed` frame may change later."""
-        s = self.settings
+        s, larger = self.settings, grey
         if self._in_any_light and 0 < s.width < grey.shape[1]:
-            images = patches.pyramid(patches.finely_scaled(grey, s.width), 0, s.levels)
+            fine, larger = patches.finely_scaled(grey, s.width)
+            images = patches.pyramid(fine, 0, s.levels)
             image = cv2.convertScaleAbs(images[0], alpha=1 / patches.FINE)
         else:
             images = patches.pyramid(grey, s.width, s.levels)
             image = images[0].copy() if borrowed else images[0]
         codes = patches.encode(images, s.stride, s.normalise, self.margins(images[0]))
-        return Coded(image, codes, tuple(patches.layout(i.shape, s.stride) for i in images))
+        layouts = tuple(patches.layout(each.shape, s.stride) for each in images)
+        return Coded(image, larger, codes, layouts)
 
     def label(self, coded: Coded, learn: bool) -> Labels:
         """Give each patch its nearest concept, after learning from the patches if asked to."""

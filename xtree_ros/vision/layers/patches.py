@@ -42,11 +42,14 @@ class Margins(NamedTuple):
 ABSOLUTE = Margins()
 
 
-def finely_scaled(grey: np.ndarray, width: int) -> np.ndarray:
-    """Resize to a width, in quarters of a grey value: in dim light, rounding would be noise."""
+def finely_scaled(grey: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """Resize to a width, in quarters of a grey value: in dim light, rounding would be noise.
+
+    Also returns the frame halved to about twice that width, which is made on the way.
+    """
     height = _height(grey, width)
-    fine = np.multiply(halved_towards(grey, 2 * width, 2 * height), FINE, dtype=np.uint16)
-    return _resized(fine, width, height)
+    larger = halved_towards(grey, 2 * width, 2 * height)
+    return resized(np.multiply(larger, FINE, dtype=np.uint16), width, height), larger
 
 
 def pyramid(grey: np.ndarray, width: int, levels: int) -> list[np.ndarray]:
@@ -59,14 +62,14 @@ def pyramid(grey: np.ndarray, width: int, levels: int) -> list[np.ndarray]:
 
 def scaled(grey: np.ndarray, width: int) -> np.ndarray:
     """Resize to a width. The shape is kept, unless that is over four times as high as wide."""
-    return _resized(grey, width, _height(grey, width))
+    return resized(grey, width, _height(grey, width))
 
 
 def _height(image: np.ndarray, width: int) -> int:
     return min(max(3, round(image.shape[0] * width / image.shape[1])), 4 * width)
 
 
-def _resized(grey: np.ndarray, width: int, height: int) -> np.ndarray:
+def resized(grey: np.ndarray, width: int, height: int) -> np.ndarray:
     grey = halved_towards(grey, width, height)
     if grey.shape == (height, width):
         return grey

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from xtree_ros.storage.state import State, require
 from xtree_ros.vision.layers.concepts import Concepts
@@ -15,7 +14,7 @@ from xtree_ros.vision.places.clock import Clock
 from xtree_ros.vision.places.keyframes import Keyframe, Keyframes
 from xtree_ros.vision.places.locating import aged
 from xtree_ros.vision.places.place import Place
-from xtree_ros.vision.places.poses import Pose
+from xtree_ros.vision.places.poses import Pose, checked_pose
 from xtree_ros.vision.places.saving import map_state, restore_map
 from xtree_ros.vision.places.standstill import PATIENCE_SECONDS
 from xtree_ros.vision.places.tracking import Tracker
@@ -77,7 +76,7 @@ class PlaceMemory:
         self, concepts: Concepts, stamp_ns: int, remember: bool = True, pose: Pose | None = None
     ) -> Place:
         """Answer a camera's next frame, and with `remember` keep it if it shows new ground."""
-        pose = _checked(pose)
+        pose = checked_pose(pose)
         place = self._next(stamp_ns)
         self._clock.advance(place.stamp_ns)
         if not self._settings.max_keyframes:
@@ -97,7 +96,7 @@ class PlaceMemory:
         if not self._settings.max_keyframes:
             raise ValueError("max_keyframes is 0, so no frame can be remembered")
         self._oldest = -math.inf
-        return self._keep(_view(concepts), self._next(stamp_ns), _checked(pose))
+        return self._keep(_view(concepts), self._next(stamp_ns), checked_pose(pose))
 
     def match(self, concepts: Concepts, stamp_ns: int = 0) -> Place:
         """Answer this frame as the next step, from all the keyframes and `history` frames."""
@@ -183,17 +182,6 @@ class PlaceMemory:
     def _next(self, stamp_ns: int) -> Place:
         self._frames += 1
         return Place(self._frames - 1, int(stamp_ns))
-
-
-def _checked(pose: Sequence[Any] | None) -> Pose | None:
-    """Take a Pose, or just x, y and yaw. Refuse numbers that would spoil a saved map."""
-    if pose is None:
-        return None
-    x, y, yaw, frame, position_variance, yaw_variance, odometry = Pose(*pose)
-    numbers = float(x), float(y), float(yaw), float(position_variance), float(yaw_variance)
-    if not (all(abs(number) < 1e18 for number in numbers) and min(numbers[3:]) >= 0):
-        raise ValueError(f"a pose needs finite numbers and no negative variance, not {pose}")
-    return Pose(*numbers[:3], str(frame), *numbers[3:], bool(odometry))
 
 
 def _view(concepts: Concepts) -> View:

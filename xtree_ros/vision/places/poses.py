@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections import deque
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 HISTORY = 2000  # odometry messages kept, so that a late frame or pose finds its moment
@@ -24,6 +25,17 @@ class Pose(NamedTuple):
     position_variance: float = 0.0  # along any one direction
     yaw_variance: float = 0.0
     odometry: bool = False  # the frame is an odometry frame, which a restart makes meaningless
+
+
+def checked_pose(pose: Sequence[Any] | None) -> Pose | None:
+    """Take a Pose, or just x, y and yaw. Refuse numbers that would spoil a saved model."""
+    if pose is None:
+        return None
+    x, y, yaw, frame, position_variance, yaw_variance, odometry = Pose(*pose)
+    numbers = float(x), float(y), float(yaw), float(position_variance), float(yaw_variance)
+    if not (all(abs(number) < 1e18 for number in numbers) and min(numbers[3:]) >= 0):
+        raise ValueError(f"a pose needs finite numbers and no negative variance, not {pose}")
+    return Pose(*numbers[:3], str(frame), *numbers[3:], bool(odometry))
 
 
 class _Reading(NamedTuple):

@@ -1,0 +1,1 @@
+"""How well the surfaces, the classes and the ground match what is really there."""

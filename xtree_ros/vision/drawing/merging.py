@@ -1,0 +1,65 @@
+"""Joins touching surfaces that no edge of the picture divides, so that a floor is drawn as one."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from xtree_ros.vision.layers.surfaces.cells import APPEARANCE, WIDTH, Cells
+
+EDGE = 0.5  # the strength from which a boundary is kept
+LOOKS = 0.2  # how much a difference in looks adds to it
+GRAIN = 0.6  # of the change from cell to cell inside the two sides, which is no edge
+SMALL = 36  # cells; a smaller region needs a stronger boundary to stay
+
+
+def merged(labels: np.ndarray, cells: Cells) -> np.ndarray:
+    """Return an image of region numbers. Cells whose label is -1 stay -1."""
+    regions = _components(labels).ravel()
+    count, members = regions.max() + 1, regions >= 0
+    sizes = np.bincount(regions[members], minlength=count).astype(float)
+    looks = np.zeros((count, APPEARANCE.stop))
+    np.add.at(looks, regions[members], cells.rows[members, APPEARANCE])
+    lengths, changes = _boundaries(regions, cells, count)
+    while len(pairs := np.argwhere(np.triu(lengths, 1))):
+        first, second = pairs.T
+        grain = changes.diagonal() / np.maximum(lengths.diagonal(), 1)
+        means = looks / sizes[:, None]
+        strength = (
+            changes[first, second] / lengths[first, second]
+            - GRAIN * np.minimum(grain[first], grain[second])
+            + LOOKS * np.linalg.norm(means[first] - means[second], axis=1)
+        ) * np.minimum(np.minimum(sizes[first], sizes[second]) / SMALL, 1) ** 0.5
+        if strength.min() >= EDGE:
+            break
+        kept, gone = pairs[strength.argmin()]
+        regions[regions == gone] = kept
+        sizes[kept] += sizes[gone]
+        looks[kept] += looks[gone]
+        for table in (lengths, lengths.T, changes, changes.T):
+            table[kept] += table[gone]
+            table[gone] = 0
+    return regions.reshape(labels.shape)
+
+
+def _components(labels: np.ndarray) -> np.ndarray:
+    """Number the touching cells of each label."""
+    regions = np.full(labels.shape, -1)
+    for label in np.unique(labels[labels >= 0]):
+        _, parts = cv2.connectedComponents((labels == label).astype(np.uint8), connectivity=4)
+        regions[parts > 0] = regions.max() + parts[parts > 0]
+    return regions
+
+
+def _boundaries(regions: np.ndarray, cells: Cells, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Count the neighbouring cells of each pair of regions, and add up how much they differ."""
+    index = np.arange(len(regions)).reshape(cells.shape)
+    first, second = np.append(index[1:], index[:, 1:]), np.append(index[:-1], index[:, :-1])
+    both = (regions[first] >= 0) & (regions[second] >= 0)
+    first, second, colours = first[both], second[both], cells.detailed_rows[:, WIDTH:]
+    pairs = regions[first] * count + regions[second]
+    steps = np.linalg.norm(colours[first] - colours[second], axis=1)
+    lengths, changes = (
+        np.bincount(pairs, w, count**2).reshape(count, count) for w in (None, steps)
+    )
+    return lengths + lengths.T, changes + changes.T

@@ -1,0 +1,91 @@
+"""From the strip of a frame that was driven onto, to examples of ground and of all else."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.random import Generator
+
+from xtree_ros.storage.state import State, require
+from xtree_ros.vision.layers.classes.path import LaidOut, first_floor_row
+from xtree_ros.vision.layers.classes.regions import geodesic_distances, leap_costs
+from xtree_ros.vision.layers.surfaces.cells import DETAILED_WIDTH, WIDTH, saved_rows
+from xtree_ros.vision.layers.surfaces.centres import thinned
+from xtree_ros.vision.layers.surfaces.labeller import Labeller
+
+KEPT = 8192  # examples
+SLACK = 1024  # more are let in before they are thinned, so that this is seldom done
+LIFETIME = 50_000  # frames, over which the lot of an example rises from the lowest to the highest
+PER_FRAME = 160  # examples
+HIGH_UP = 0.25  # how often a cell far above the ground is drawn, against any other
+NEAR_GROUND = 3  # rows of cells, beyond which it is far above
+HEIGHTS = 30  # at which the ground's share of the picture is followed
+JOINED = 0.03  # the geodesic distance within which no edge parts a cell from the strip
+PRESENT = 0.15  # of its greatest share: at such a height the ground is surely in view
+FRAMES_IN_PROFILE = 100  # about so many recent frames make up that share
+
+
+class GroundExamples:
+    """Takes what is joined to the strip for ground, and what is joined to the top for none.
+
+    Attributes:
+        rows: The examples' detailed descriptions.
+        is_ground: For each, 1 or 0.
+    """
+
+    def __init__(self) -> None:
+        self.rows = np.zeros((0, DETAILED_WIDTH), np.float32)
+        self.is_ground = np.zeros(0, np.int8)
+        self._lots = np.zeros(0)  # drawn once for each, so that old and new are thinned alike
+        self._profile = np.zeros(HEIGHTS)  # the share of cells that are joined to the strip
+        self._frames = 0
+
+    def add(self, frame: LaidOut, surfaces: Labeller, rng: Generator) -> None:
+        """Draw examples from a frame. When there are too many, the commonest surfaces lose some."""
+        cells = frame.cells
+        from_strip = geodesic_distances(cells, frame.driven)
+        self._follow_profile(from_strip < JOINED)
+        height = self._top_of_ground(*cells.shape) - np.indices(cells.shape)[0]  # in rows above it
+        # Floor that a rug or a line parts from the strip still looks like the floor around it.
+        around = frame.driven | ((from_strip < JOINED) & (height < -1))
+        from_strip = np.minimum(from_strip, leap_costs(cells, around))
+        from_top = geodesic_distances(cells, height > 0)
+        # From -1 to 1. A cell that is about as near to both is seldom drawn.
+        leaning = (from_top**2 - from_strip**2) / (from_top**2 + from_strip**2 + 1e-12)
+        chance = leaning**2 * np.where(height > NEAR_GROUND, HIGH_UP, 1)
+        drawn = rng.permutation(np.flatnonzero(rng.random(cells.shape) < chance))[:PER_FRAME]
+        self.rows = np.vstack([self.rows, cells.detailed_rows[drawn]])
+        self.is_ground = np.append(self.is_ground, (leaning.take(drawn) > 0).astype(np.int8))
+        self._lots = np.append(self._lots + 1 / LIFETIME, rng.random(len(drawn)))
+        if len(self.rows) > KEPT + SLACK:
+            kept = thinned(surfaces.nearest(self.rows[:, :WIDTH]), self._lots, KEPT)
+            self.rows, self.is_ground = self.rows[kept], self.is_ground[kept]
+            self._lots = self._lots[kept]
+
+    def state(self) -> State:
+        arrays = {
+            "rows": self.rows,
+            "is_ground": self.is_ground,
+            "lots": self._lots,
+            "profile": self._profile,
+        }
+        return State("examples", {"frames": self._frames}, arrays)
+
+    def restore(self, state: State) -> None:
+        self.rows = saved_rows(state, "rows", width=DETAILED_WIDTH)
+        self.is_ground = state.array("is_ground", np.int8, len(self.rows))
+        require(np.isin(self.is_ground, (0, 1)).all(), "an example is neither ground nor not")
+        self._lots = state.array("lots", np.float64, len(self.rows))
+        self._profile = state.array("profile", np.float64, HEIGHTS)
+        self._frames = state.count("frames")
+
+    def _follow_profile(self, is_joined: np.ndarray) -> None:
+        self._frames += 1
+        shares = is_joined.mean(axis=1)[np.arange(HEIGHTS) * len(is_joined) // HEIGHTS]
+        weight = 1 / min(self._frames, FRAMES_IN_PROFILE)
+        self._profile = self._profile + weight * (shares - self._profile)
+
+    def _top_of_ground(self, rows: int, columns: int) -> int:
+        """Return the first row that may be ground. It lies higher for a camera that looks down."""
+        (absent,) = np.nonzero(self._profile < PRESENT * self._profile.max())
+        seen_from = (absent.max(initial=-1) + 1) * rows // HEIGHTS
+        return min(first_floor_row(rows, columns), max(1, seen_from))

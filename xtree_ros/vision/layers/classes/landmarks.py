@@ -1,0 +1,29 @@
+"""How unlike a class's examples a cell is. A network has an answer even for what it never saw."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from xtree_ros.vision.layers.surfaces.cells import APPEARANCE
+from xtree_ros.vision.layers.surfaces.centres import least_distances, polished
+
+MOST = 48  # landmarks
+POLISH = 2  # times that they move to the mean of their nearest examples
+
+
+class Landmarks:
+    """A few points spread over some examples, whatever their rows in the picture."""
+
+    def __init__(self, examples: np.ndarray) -> None:
+        # Each next one lies furthest from the rest, so that a single odd example has its own.
+        points = examples[:, APPEARANCE]
+        chosen, apart = [0], np.full(len(points), np.inf)
+        while len(chosen) < min(MOST, len(points)):
+            offsets = points - points[chosen[-1]]
+            apart = np.minimum(apart, np.einsum("ij,ij->i", offsets, offsets))
+            chosen.append(int(apart.argmax()))
+        self._points = polished(points, points[chosen], POLISH)
+
+    def distances(self, rows: np.ndarray) -> np.ndarray:
+        """Return how far each row lies from the nearest landmark."""
+        return least_distances(rows[:, APPEARANCE], self._points)

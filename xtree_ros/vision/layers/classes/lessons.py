@@ -1,0 +1,81 @@
+"""What a user has taught, as examples of each class, and the classifier that follows from them."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from xtree_ros.vision.layers.classes.landmarks import Landmarks
+from xtree_ros.vision.layers.classes.network import Network, Training
+from xtree_ros.vision.layers.surfaces.cells import APPEARANCE, Cells
+from xtree_ros.vision.layers.surfaces.centres import least_distances
+
+TRAINING = Training(steps=200, rate=0.04, decay=2e-3)
+CORRECTED = 0.3  # the distance from a click within which earlier lessons of other classes give way
+OVERRULED = 1e-3  # the share of their weight that they keep there
+NARROWEST = 1.0  # the distance from its examples up to which any class reaches
+REACH = 1.1  # times the spread of its examples, as far as a varied class reaches
+WIDEST = 2.2
+
+
+class Lesson(NamedTuple):
+    """One click, surface or painted mask."""
+
+    name: str
+    rows: np.ndarray  # the descriptions of some of its cells
+    cells: int  # how many it had
+    corrects: bool  # whether it overrules what earlier lessons said of the same cells
+
+
+class Taught:
+    """The classes after some lessons. It never changes, and is worked out when it is first used.
+
+    Attributes:
+        lessons: In the order in which they were given.
+        names: The classes, in the order in which they were first taught.
+    """
+
+    def __init__(self, lessons: tuple[Lesson, ...] = ()) -> None:
+        self.lessons = lessons
+        self.names = list(dict.fromkeys(lesson.name for lesson in lessons))
+
+    def label(self, cells: Cells) -> np.ndarray:
+        """Return each cell's index in `names`, or -1 if it is unlike that class's examples."""
+        if not self.lessons:
+            return np.full(cells.shape, -1, np.int16)
+        probabilities = self._network.probabilities(cells.rows)
+        likeliest = probabilities.argmax(axis=1)
+        votes = np.zeros((len(likeliest), 1 + len(self.names)), np.float32)  # first: for none
+        votes[:, 1:] = probabilities
+        for label, (landmarks, reach) in enumerate(self._extents):
+            if len(members := np.flatnonzero(likeliest == label)):
+                distances = landmarks.distances(cells.rows.take(members, axis=0))
+                votes[members[distances > reach]] = np.eye(1, votes.shape[1])
+        return cells.smooth(votes.reshape(*cells.shape, -1)).argmax(axis=2).astype(np.int16) - 1
+
+    @cached_property
+    def _network(self) -> Network:
+        """Train on all lessons. A large lesson or class counts more, but not in proportion."""
+        lessons, sizes = self.lessons, [len(lesson.rows) for lesson in self.lessons]
+        rows = np.vstack([lesson.rows for lesson in lessons])
+        labels = np.repeat([self.names.index(lesson.name) for lesson in lessons], sizes)
+        weights = np.repeat([lesson.cells**0.5 / len(lesson.rows) for lesson in lessons], sizes)
+        for lesson, start in zip(lessons, np.cumsum([0, *sizes]), strict=False):
+            if lesson.corrects and start:
+                (others,) = np.nonzero(labels[:start] != labels[start])
+                weights[others[least_distances(rows[others], lesson.rows) < CORRECTED]] *= OVERRULED
+        weights /= np.sqrt(np.bincount(labels, weights))[labels]
+        rng = np.random.default_rng(0)
+        network = Network.untrained(rows, len(self.names), rng)
+        return network.trained(rows, labels, TRAINING, rng, weights / weights.sum())
+
+    @cached_property
+    def _extents(self) -> list[tuple[Landmarks, float]]:
+        extents = []
+        for name in self.names:
+            rows = np.vstack([lesson.rows for lesson in self.lessons if lesson.name == name])
+            spread = float(np.sqrt(rows[:, APPEARANCE].var(axis=0).sum()))
+            extents.append((Landmarks(rows), min(max(NARROWEST, REACH * spread), WIDEST)))
+        return extents

@@ -1,0 +1,1 @@
+"""Surfaces, the layer between patches and scenes: floor, brick, foliage, sky."""
