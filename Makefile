@@ -49,6 +49,7 @@ benchmark: $(READY)
 	.venv/bin/python -m benchmarks.recordings "$(DATA)"
 	.venv/bin/python -m benchmarks.search "$(DATA)"
 	.venv/bin/python -m benchmarks.views "$(DATA)"
+	.venv/bin/python -m benchmarks.surfaces "$(DATA)" --only cost
 
 venv: $(READY)
 

@@ -18,10 +18,11 @@ from std_msgs.msg import Header
 from benchmarks.common import data_parser, heading, read_video, row
 from benchmarks.node_bench import private_ros
 from xtree_ros import ConceptEncoder
-from xtree_ros.ros.displays import VIEWS, Displays, Seen
+from xtree_ros.ros.displays import FRAME_BOX, VIEWS, Displays, Seen
 from xtree_ros.ros.markers import chart, floor
 from xtree_ros.ros.markers.shapes import marker_array
 from xtree_ros.ros.messages import image_message
+from xtree_ros.vision import views
 from xtree_ros.vision.drawing.trail import MAX_STEPS, Step, Trail
 from xtree_ros.vision.places.poses import Pose
 
@@ -62,6 +63,7 @@ def measure(frames: list[np.ndarray], settings: dict[str, Any], idle: Displays) 
         return serialize_message(marker_array(("map", floor.map_markers(keyframes))))
 
     work = {name: partial(picture, draw) for name, (draw, _) in VIEWS.items()}
+    work["surfaces"] = partial(picture, lambda s: views.surfaces(s.concepts, FRAME_BOX))
     work |= {"markers": partial(markers, Trail()), "with a full trail": partial(markers, full)}
     for metres in (100, 1000):  # four keyframes to a metre, and a name for every ten metres
         route = [(Pose(i / 4, math.sin(i / 40), 0), f"room {i // 40}") for i in range(4 * metres)]

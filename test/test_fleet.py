@@ -88,7 +88,7 @@ def test_names_stay_text_in_csv_and_parquet(fleet):
     table = pytest.importorskip("pandas", reason="needs pandas").read_parquet(
         fleet / "out" / "vectors.parquet"
     )
-    assert list(table.columns) == [*lines[0], "grid"]
+    assert list(table.columns) == [*lines[0], "grid", "colour_grid"]
     assert table["match_recording"].fillna("").tolist() == names
     assert np.array_equal(table["revisit"], rows["revisit"])
     assert np.array_equal(table.filter(like="concept_"), rows["vectors"])

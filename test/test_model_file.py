@@ -106,7 +106,7 @@ def test_other_files_are_named_for_what_they_are(saved):
     other = io.BytesIO()
     np.savez(other, vectors=np.zeros(3))
     for contents, message in [
-        (packed({**header, "version": 3}, arrays), "format 3.*Upgrade"),
+        (packed({**header, "version": 99}, arrays), "format 99.*Upgrade"),
         (other.getvalue(), "not an xtree_ros model"),
         (pickle.dumps([1]), "not an xtree_ros model"),
         (b"", "damaged .it is empty"),

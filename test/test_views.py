@@ -30,7 +30,9 @@ def every_view(encoder, concepts, place):
     return [
         views.concept_map(concepts),
         views.reconstruction(encoder, concepts),
+        views.surfaces(concepts),
         views.gallery(encoder),
+        views.patches(encoder),
         views.difference(concepts, place),
         views.colours(encoder, concepts),
         views.scenes(encoder, concepts.scene),
@@ -111,7 +113,7 @@ def test_the_gallery_frames_every_concept_and_skips_vacant_ids(count):
         prototypes=lambda: np.tile(np.eye(3), (count, 1, 1)),
         learner=SimpleNamespace(serials=lambda: serials),
     )
-    picture = views.gallery(encoder)
+    picture = views.patches(encoder)
     codes, areas = np.unique(picture.astype(int) @ [1, 256, 65536], return_counts=True)
     framed = np.isin(concept_colours(count).astype(int) @ [65536, 256, 1], codes[areas > 100])
     assert (framed == serials).all()

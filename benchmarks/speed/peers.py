@@ -124,7 +124,7 @@ def compare(cold: Frames, later: Frames) -> list[Result]:
     """Time the quick ones in turns of a few frames, so that a busy moment falls on all alike."""
     quick = {
         "X-tree": vector(**PATCHES_ALONE),
-        "X-tree, with colours and scenes": vector(**EVERY_LAYER),
+        "X-tree, with every layer": vector(**EVERY_LAYER),
         "SCENT": vector(learner="scent", **PATCHES_ALONE),
         "k-means on weighted distinct codes": weighted_kmeans(),
         "faiss flat search": flat_search(cold),

@@ -27,7 +27,8 @@ def live(encoder: ConceptEncoder, frames: Frames) -> np.ndarray:
 
     def everything(i: int) -> object:
         concepts, place = encoder.step(frames[i], i * 10**9 // 30)
-        return concepts.vector, concepts.grid, concepts.similarity, concepts.colour, place
+        masks = concepts.surface_vector, concepts.classes, concepts.ground
+        return concepts.vector, concepts.grid, concepts.similarity, concepts.colour, masks, place
 
     return milliseconds(everything, range(len(frames)))
 

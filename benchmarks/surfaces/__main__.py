@@ -12,7 +12,7 @@ PARTS = ("streets", "house", "cost")
 
 def main() -> None:
     parser = data_parser(__doc__)
-    parser.add_argument("laps", type=Path, help="what benchmarks.gazebo_laps has recorded")
+    parser.add_argument("--laps", type=Path, help="from benchmarks.gazebo_laps, for the house")
     parser.add_argument("--only", choices=PARTS, help="run one part")
     parser.add_argument("--seeds", type=int, default=5, help="for the ranges on the streets")
     parser.add_argument("--no-networks", action="store_true", help="leave DINOv2 out")
@@ -20,7 +20,9 @@ def main() -> None:
     parts = [args.only] if args.only else PARTS
     if "streets" in parts:
         streets.main(args.data, args.seeds, networks=not args.no_networks)
-    if "house" in parts:
+    if args.only == "house" and not args.laps:
+        parser.error("the house needs --laps")
+    if "house" in parts and args.laps:
         house.main(args.laps.expanduser())
     if "cost" in parts:
         cost.main(args.data)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -15,8 +14,8 @@ from xtree_ros.vision.places.poses import Pose
 
 SIZES = ((640, 480), (1920, 1080))
 METRES_A_FRAME = 0.02
-REPEATS = 5  # of which the quickest counts
-WARMING_UP = 60  # times through the video, which is ten minutes at 30 frames a second
+REPEATS = 5  # of which the median counts
+WARMING_UP = 30  # times through the video, which is five minutes at 30 frames a second
 READ = {
     "nothing read": (),
     "`surfaces` and `surface_vector`": ("surfaces", "surface_vector"),
@@ -30,38 +29,46 @@ def flicker(encoder: ConceptEncoder, frames: Sequence[np.ndarray]) -> str:
     return f"{np.mean(surfaces[1:] != surfaces[:-1]):.1%}"
 
 
-def timed(encoder: ConceptEncoder, frames: Sequence[np.ndarray], read: Sequence[str]) -> float:
-    """Return the mean CPU time of a frame, with learning on and a robot that drives."""
+def timed(
+    encoder: ConceptEncoder, frames: Sequence[np.ndarray], read: Sequence[str], learn: bool = True
+) -> float:
+    """Return the mean CPU time of a frame, for a robot that drives."""
 
     def step(frame: np.ndarray) -> None:
         number = encoder.frames_learned
-        concepts = encoder.step(frame, number * 10**8, Pose(number * METRES_A_FRAME, 0, 0)).concepts
+        pose = Pose(number * METRES_A_FRAME, 0, 0)
+        concepts = encoder.step(frame, number * 10**8, pose, learn).concepts
         for name in ("vector", *read):
             getattr(concepts, name)
 
     return float(milliseconds(step, frames).mean())
 
 
-def added_times(frames: Sequence[np.ndarray]) -> list[float]:
+def added_times(frames: Sequence[np.ndarray]) -> dict[str, float]:
     """Time the first learning phase, and later each way of reading, against no surfaces at all."""
 
-    def new(**settings: Any) -> ConceptEncoder:
-        return ConceptEncoder(max_keyframes=0, **settings)
+    def new(max_surfaces: int = 128) -> ConceptEncoder:
+        return ConceptEncoder(max_keyframes=0, max_surfaces=max_surfaces)
+
+    def added(pairs: list[tuple[float, float]]) -> float:
+        return float(np.median([with_them - without for with_them, without in pairs]))
 
     phase = frames[: new().settings.settle_frames]
-    learning = min(timed(new(), phase, ()) for _ in range(REPEATS))
-    learning -= min(timed(new(max_surfaces=0), phase, ()) for _ in range(REPEATS))
-    encoder, without = new(), new(max_surfaces=0)
-    timed(without, frames, ())
-    timed(encoder, list(frames) * WARMING_UP, ())
+    pairs = [(timed(new(), phase, ()), timed(new(0), phase, ())) for _ in range(REPEATS)]
+    times = {"In the first learning phase, nothing read": added(pairs)}
+    encoders = new(), new(0)
+    for encoder in encoders:
+        timed(encoder, list(frames) * WARMING_UP, ())
     for name, frame in zip("abc", frames[::50], strict=False):
-        encoder.classes.teach(frame, cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY) > 128, name)
-    runs = [
-        [timed(without, frames, ()), *(timed(encoder, frames, read) for read in READ.values())]
-        for _ in range(REPEATS)
-    ]
-    base, *times = np.min(runs, axis=0).tolist()
-    return [base, learning, *(time - base for time in times)]
+        encoders[0].classes.teach(frame, cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY) > 128, name)
+    for learn, how in ((False, "Frozen"), (True, "Learning on")):
+        for what, read in READ.items():
+            pairs = [
+                (timed(encoders[0], frames, read, learn), timed(encoders[1], frames, (), learn))
+                for _ in range(REPEATS)
+            ]
+            times[f"{how}, {what}"] = added(pairs)
+    return times
 
 
 def main(data: Path) -> None:
@@ -75,7 +82,7 @@ def main(data: Path) -> None:
             encoder.process(cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY))
         row(f"After {name}, in grey", flicker(encoder, parked))
 
-    added = [f"Added, {name}" for name in ("in a learning phase", *READ)]
-    heading("CPU, ms", "Without surfaces", *added)
-    for size in SIZES:
-        row("{}x{}".format(*size), *added_times([cv2.resize(frame, size) for frame in kitchen]))
+    columns = [added_times([cv2.resize(frame, size) for frame in kitchen]) for size in SIZES]
+    heading("CPU added to a frame, ms", *("{}x{}".format(*size) for size in SIZES))
+    for name in columns[0]:
+        row(name, *(column[name] for column in columns))

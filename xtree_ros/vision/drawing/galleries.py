@@ -13,6 +13,8 @@ from xtree_ros.vision.drawing.palette import concept_colours
 Size = tuple[int, int]
 
 ID_WIDTH = 24  # the pixels that an id of three digits needs
+ID_HEIGHT = 8  # of the small id on a crop
+DIGIT_WIDTH = 5
 FOOT = 13  # the room under a patch for its bar and its id
 LARGEST_PATCH = 80
 
@@ -77,8 +79,8 @@ def crop_gallery(
         cell[:] = cv2.resize(crop, (side, side), interpolation=cv2.INTER_AREA)
         cell[-1 - side // 16 :] = colour[::-1]
         if pitch >= ID_WIDTH:
-            cell[-10:, : 6 * len(str(surface)) + 2] = colour[::-1]
-            canvas.write(cell, str(surface), (1, side - 2), 0.32, (0, 0, 0))
+            cell[:ID_HEIGHT, : DIGIT_WIDTH * len(str(surface)) + 1] //= 2
+            canvas.write(cell, str(surface), (0, ID_HEIGHT - 1), 0.3)
     return picture
 
 

@@ -55,7 +55,7 @@ def draw_regions(picture: np.ndarray, regions: list[Region]) -> np.ndarray:
         return picture
     pixels = _on_edges(picture, regions)
     colours = np.array([region.colour[::-1] for region in regions], np.uint8)
-    tinted = cv2.addWeighted(picture, 1.1 - TINT, colours.take(pixels, axis=0), TINT, 0)
+    tinted = cv2.addWeighted(picture, 1 - TINT, colours.take(pixels, axis=0), TINT, 0)
     is_edge = cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((2, 2))) > 0
     outline = cv2.GaussianBlur(is_edge.astype(np.float32), (3, 3), 0.55)
     white = canvas.blank(picture.shape[1], len(picture), canvas.INK)

@@ -15,7 +15,7 @@ from xtree_ros.vision.layers.surfaces.cells import APPEARANCE, Cells, saved_rows
 from xtree_ros.vision.layers.surfaces.layer import SurfaceLayer
 
 MOST_CLASSES = 64
-MOST_LESSONS = 10_000
+MOST_LESSONS = 5000
 LONGEST_NAME = 200  # letters
 KEPT = 96  # cells of one lesson
 CLICK = 2  # cells; a mask that fills no more is a click, and stands for the region around it
@@ -67,11 +67,11 @@ class Classes:
             chosen = np.any(
                 [_region(cells, cell) for cell in np.flatnonzero(chosen).tolist()], axis=0
             )
-        self._add(name, cells.rows[chosen.ravel()], corrects=is_click)
+        self._add(name, cells.rows[chosen.ravel()], is_painted=not is_click)
 
     def teach_surface(self, surface: int, name: str) -> None:
         """Teach that what is now a surface belongs to a class."""
-        self._add(name, self._surfaces.examples(surface), corrects=True)
+        self._add(name, self._surfaces.examples(surface), is_painted=False)
 
     def undo(self) -> str:
         """Take back the last lesson, and return the name that it taught."""
@@ -90,24 +90,24 @@ class Classes:
 
     def state(self) -> State:
         lessons = self.taught.lessons
-        values = [[each.name, len(each.rows), each.cells, each.corrects] for each in lessons]
+        values = [[each.name, len(each.rows), each.cells, each.is_painted] for each in lessons]
         arrays = {"rows": np.vstack([each.rows for each in lessons])} if lessons else {}
         return State("classes", {"lessons": values}, arrays)
 
     def restore(self, state: State) -> None:
         rows = saved_rows(state, "rows") if state.values["lessons"] else np.zeros(0)
         lessons = []
-        for name, kept, cells, corrects in state.values["lessons"]:
+        for name, kept, cells, is_painted in state.values["lessons"]:
             require(0 < kept <= min(KEPT, len(rows), cells), "a lesson's size is out of range")
-            lessons.append(Lesson(_checked(name), rows[:kept], int(cells), bool(corrects)))
+            lessons.append(Lesson(_checked(name), rows[:kept], int(cells), bool(is_painted)))
             rows = rows[kept:]
         self.taught = _within_limits(Taught(tuple(lessons)))
 
-    def _add(self, name: str, rows: np.ndarray, corrects: bool) -> None:
+    def _add(self, name: str, rows: np.ndarray, is_painted: bool) -> None:
         if not self._surfaces.size:
             raise ValueError("max_surfaces is 0, so no class can be taught")
         kept = np.random.default_rng(0).permutation(rows)[:KEPT]
-        lesson = Lesson(_checked(name), kept, len(rows), corrects)
+        lesson = Lesson(_checked(name), kept, len(rows), is_painted)
         self.taught = _within_limits(Taught((*self.taught.lessons, lesson)))
 
 

@@ -12,12 +12,13 @@ from xtree_ros.vision.layers.classes.network import Network, Training
 from xtree_ros.vision.layers.surfaces.cells import APPEARANCE, Cells
 from xtree_ros.vision.layers.surfaces.centres import least_distances
 
-TRAINING = Training(steps=200, rate=0.04, decay=2e-3)
+TRAINING = Training(steps=200, rate=0.04, decay=4e-3)
 CORRECTED = 0.3  # the distance from a click within which earlier lessons of other classes give way
 OVERRULED = 1e-3  # the share of their weight that they keep there
 NARROWEST = 1.0  # the distance from its examples up to which any class reaches
-REACH = 1.1  # times the spread of its examples, as far as a varied class reaches
-WIDEST = 2.2
+CLICKED_REACH = 1.0  # times the spread of its examples, as far as a varied class reaches
+PAINTED_REACH = 1.6  # a mask shows a class's whole range, so the spread can be trusted further
+WIDEST = 2.2  # the distance beyond which no class reaches
 
 
 class Lesson(NamedTuple):
@@ -26,7 +27,7 @@ class Lesson(NamedTuple):
     name: str
     rows: np.ndarray  # the descriptions of some of its cells
     cells: int  # how many it had
-    corrects: bool  # whether it overrules what earlier lessons said of the same cells
+    is_painted: bool  # a click or a surface overrules earlier lessons on its cells; a mask does not
 
 
 class Taught:
@@ -63,7 +64,7 @@ class Taught:
         labels = np.repeat([self.names.index(lesson.name) for lesson in lessons], sizes)
         weights = np.repeat([lesson.cells**0.5 / len(lesson.rows) for lesson in lessons], sizes)
         for lesson, start in zip(lessons, np.cumsum([0, *sizes]), strict=False):
-            if lesson.corrects and start:
+            if start and not lesson.is_painted:
                 (others,) = np.nonzero(labels[:start] != labels[start])
                 weights[others[least_distances(rows[others], lesson.rows) < CORRECTED]] *= OVERRULED
         weights /= np.sqrt(np.bincount(labels, weights))[labels]
@@ -73,9 +74,12 @@ class Taught:
 
     @cached_property
     def _extents(self) -> list[tuple[Landmarks, float]]:
+        """Each class's landmarks, and the distance from them up to which it reaches."""
         extents = []
         for name in self.names:
-            rows = np.vstack([lesson.rows for lesson in self.lessons if lesson.name == name])
+            lessons = [lesson for lesson in self.lessons if lesson.name == name]
+            rows = np.vstack([lesson.rows for lesson in lessons])
             spread = float(np.sqrt(rows[:, APPEARANCE].var(axis=0).sum()))
-            extents.append((Landmarks(rows), min(max(NARROWEST, REACH * spread), WIDEST)))
+            reach = PAINTED_REACH if any(each.is_painted for each in lessons) else CLICKED_REACH
+            extents.append((Landmarks(rows), min(max(NARROWEST, reach * spread), WIDEST)))
         return extents

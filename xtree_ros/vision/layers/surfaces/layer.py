@@ -15,6 +15,7 @@ from xtree_ros.vision.layers.surfaces.settled import Settled
 from xtree_ros.vision.layers.surfaces.textures import Textures
 from xtree_ros.vision.settings import Settings
 
+MORE_PATCHES = 1.08  # times as many patch concepts, for which a new table of them is worth making
 WATCH_EVERY = 30  # learned frames, once settled
 WATCH_CLOSELY = 5  # the same, after a frame with many unfamiliar cells
 UNFAMILIAR = 1.7  # radii from its surface, from which a cell is unlike anything learned
@@ -120,10 +121,9 @@ class SurfaceLayer:
             return
         if self._phase.count_frame():
             self._phase.run_epoch(cells.rows)
-            self._follow(self._phase)
+            self._adopt(self._phase)
             self._crops.offer(frame, cells, self.labeller)
-            if not len(self._settled.labeller):  # the first phase follows the patch concepts
-                self._textures = Textures(self._patches.prototypes()[self._patches.serials() > 0])
+            self._follow_patches()
         if self._phase.is_over:
             self._settled, self._phase = self._phase.result(), None
 
@@ -166,7 +166,13 @@ class SurfaceLayer:
         if self._unfamiliar >= NEW_SURROUNDINGS:
             self._phase, self._unfamiliar = self._new_phase(), 0
 
-    def _follow(self, phase: LearningPhase) -> None:
+    def _follow_patches(self) -> None:
+        """Take up the patch concepts as they grow, but only until the surfaces first settle."""
+        has_grown = len(self._patches) > MORE_PATCHES * len(self._textures.prototypes)
+        if has_grown and not len(self._settled.labeller):
+            self._textures = Textures(self._patches.prototypes()[self._patches.serials() > 0])
+
+    def _adopt(self, phase: LearningPhase) -> None:
         """Adopt a phase's surfaces. The new ones get new serials, as do old ones that changed."""
         self.labeller = phase.labeller()
         renewed = np.union1d(phase.ids, self._settled.changed_by(self.labeller))
