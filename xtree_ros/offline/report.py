@@ -67,7 +67,7 @@ class Report:
         curve = self._curve(width - MARGIN, used)
         parts = [
             top,
-            panel(vectors, (width, len(vectors)), "Vectors over time", "brighter: more than usual"),
+            panel(vectors, (width, len(vectors)), "Patches over time", "brighter: more than usual"),
             panel(curve, (width, len(curve)), "Novelty over time", "revisits", REVISIT[::-1]),
             self._novel_frames(width),
         ]

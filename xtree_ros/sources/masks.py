@@ -31,29 +31,15 @@ def read_mask(path: Path) -> np.ndarray:
     pixels = np.atleast_3d(read_picture(path))
     if (opaque := _opaque(path)) is not None:
         return opaque
-    is_even = (
-        (cv2.dilate(pixels, EVEN) == cv2.erode(pixels, EVEN)).reshape(pixels.shape).all(axis=2)
-    )
-    if is_even.mean() < LEAST_EVEN:
-        raise ValueError(f"{path} looks like a photograph. Give one PICTURE, and then its masks")
-    even = pixels[is_even]
-    others = even[(even != even[0]).any(axis=1)]
-    colours = np.vstack([even[:1], others[:1]]) / np.iinfo(pixels.dtype).max
-    if (others != others[:1]).any():
-        raise ValueError(
-            f"{path} has more than two colours. Paint each class in a file of its own, or give "
-            "--names if its values number the classes"
-        )
-    has_black, has_white = (colours.max(axis=1) < NEARLY).any(), (colours.min(1) > 1 - NEARLY).any()
-    if len(colours) == 2 and not (has_black or has_white):
-        raise ValueError(f"{path} has two colours, and neither is black or white for a background")
-    on_white = has_white and not has_black and len(colours) == 2
-    paint = (np.invert(pixels) if on_white else pixels).max(axis=2)
-    return (
-        paint > (int(paint.min()) + int(paint.max())) / 2
-        if paint.min() < paint.max()
-        else paint > 0
-    )
+    if pixels.dtype.kind != "u":
+        raise ValueError(f"{path} holds {pixels.dtype} numbers. Save it as an ordinary PNG")
+    colours = _even_colours(pixels, path) / np.iinfo(pixels.dtype).max
+    if len(colours) == 2 and colours.max(axis=1).min() > NEARLY:  # neither is black
+        if colours.min(axis=1).max() < 1 - NEARLY:
+            raise ValueError(f"{path} has two colours, and neither is black or white")
+        pixels = np.invert(pixels)
+    paint = pixels.max(axis=2).astype(float)
+    return paint > (paint.min() + paint.max()) / 2 if np.ptp(paint) else paint > 0
 
 
 def read_labels(path: Path, names: Sequence[str]) -> dict[str, np.ndarray]:
@@ -74,6 +60,22 @@ def read_labels(path: Path, names: Sequence[str]) -> dict[str, np.ndarray]:
     if not masks:
         raise ValueError(f"{path} holds none of the numbers that --names names")
     return masks
+
+
+def _even_colours(pixels: np.ndarray, path: Path) -> np.ndarray:
+    """Return the one or two colours that a mask has, apart from its soft edges."""
+    unchanging = cv2.dilate(pixels, EVEN) == cv2.erode(pixels, EVEN)
+    is_even = np.atleast_3d(unchanging).all(axis=2)
+    if is_even.mean() < LEAST_EVEN:
+        raise ValueError(f"{path} looks like a photograph. Give one PICTURE, and then its masks")
+    even = pixels[is_even]
+    others = even[(even != even[0]).any(axis=1)]
+    if (others != others[:1]).any():
+        raise ValueError(
+            f"{path} has more than two colours. Paint each class in a file of its own, or give "
+            "--names if its values number the classes"
+        )
+    return np.vstack([even[:1], others[:1]])
 
 
 def _opaque(path: Path) -> np.ndarray | None:

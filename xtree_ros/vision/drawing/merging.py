@@ -10,11 +10,12 @@ from xtree_ros.vision.layers.surfaces.cells import APPEARANCE, WIDTH, Cells
 EDGE = 0.5  # the strength from which a boundary is kept
 LOOKS = 0.2  # how much a difference in looks adds to it
 GRAIN = 0.6  # of the change from cell to cell inside the two sides, which is no edge
+MOST_PARTS = 64  # that are joined; smaller ones are left to their neighbours
 SMALL = 36  # cells; a smaller region needs a stronger boundary to stay
 
 
 def merged(labels: np.ndarray, cells: Cells) -> np.ndarray:
-    """Return an image of region numbers. Cells whose label is -1 stay -1."""
+    """Return an image of region numbers. Specks, and cells whose label is -1, get -1."""
     regions = _components(labels).ravel()
     count, members = regions.max() + 1, regions >= 0
     sizes = np.bincount(regions[members], minlength=count).astype(float)
@@ -22,14 +23,7 @@ def merged(labels: np.ndarray, cells: Cells) -> np.ndarray:
     np.add.at(looks, regions[members], cells.rows[members, APPEARANCE])
     lengths, changes = _boundaries(regions, cells, count)
     while len(pairs := np.argwhere(np.triu(lengths, 1))):
-        first, second = pairs.T
-        grain = changes.diagonal() / np.maximum(lengths.diagonal(), 1)
-        means = looks / sizes[:, None]
-        strength = (
-            changes[first, second] / lengths[first, second]
-            - GRAIN * np.minimum(grain[first], grain[second])
-            + LOOKS * np.linalg.norm(means[first] - means[second], axis=1)
-        ) * np.minimum(np.minimum(sizes[first], sizes[second]) / SMALL, 1) ** 0.5
+        strength = _strengths(pairs, lengths, changes, sizes, looks / sizes[:, None])
         if strength.min() >= EDGE:
             break
         kept, gone = pairs[strength.argmin()]
@@ -42,13 +36,33 @@ def merged(labels: np.ndarray, cells: Cells) -> np.ndarray:
     return regions.reshape(labels.shape)
 
 
+def _strengths(
+    pairs: np.ndarray,
+    lengths: np.ndarray,
+    changes: np.ndarray,
+    sizes: np.ndarray,
+    looks: np.ndarray,
+) -> np.ndarray:
+    """Return how strong the boundary between each pair of regions is."""
+    first, second = pairs.T
+    grain = changes.diagonal() / np.maximum(lengths.diagonal(), 1)
+    edge = changes[first, second] / lengths[first, second]
+    edge -= GRAIN * np.minimum(grain[first], grain[second])
+    unlike = np.linalg.norm(looks[first] - looks[second], axis=1)
+    smaller = np.minimum(sizes[first], sizes[second])
+    return (edge + LOOKS * unlike) * np.sqrt(np.minimum(smaller / SMALL, 1))
+
+
 def _components(labels: np.ndarray) -> np.ndarray:
-    """Number the touching cells of each label."""
-    regions = np.full(labels.shape, -1)
+    """Number the largest sets of touching cells that have one label. The rest get -1."""
+    regions = np.zeros(labels.shape, int)
     for label in np.unique(labels[labels >= 0]):
         _, parts = cv2.connectedComponents((labels == label).astype(np.uint8), connectivity=4)
         regions[parts > 0] = regions.max() + parts[parts > 0]
-    return regions
+    largest = 1 + np.argsort(-np.bincount(regions.ravel())[1:], kind="stable")[:MOST_PARTS]
+    numbers = np.full(regions.max() + 1, -1)
+    numbers[largest] = np.arange(len(largest))
+    return numbers[regions]
 
 
 def _boundaries(regions: np.ndarray, cells: Cells, count: int) -> tuple[np.ndarray, np.ndarray]:

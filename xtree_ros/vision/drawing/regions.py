@@ -16,6 +16,7 @@ SPECK = 6  # cells; a smaller region is left to its neighbours, unless it is of 
 MOST_REGIONS = 255  # so that their numbers fit in a byte
 NAMED = 0.015  # of the frame, from which a region has its name written on it
 TINT = 0.45  # the opacity of a region's colour
+OUTLINE = 170  # grey values by which an outline is brighter
 WORKING_WIDTH = 240  # pixels, at which the outlines are moved onto the picture's edges
 
 
@@ -54,12 +55,12 @@ def draw_regions(picture: np.ndarray, regions: list[Region]) -> np.ndarray:
     if not regions:
         return picture
     pixels = _on_edges(picture, regions)
-    colours = np.array([region.colour[::-1] for region in regions], np.uint8)
-    tinted = cv2.addWeighted(picture, 1 - TINT, colours.take(pixels, axis=0), TINT, 0)
+    colours = np.zeros((256, 1, 3), np.uint8)
+    colours[: len(regions), 0] = [region.colour[::-1] for region in regions]
+    tinted = cv2.addWeighted(picture, 1 - TINT, cv2.applyColorMap(pixels, colours), TINT, 0)
     is_edge = cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((2, 2))) > 0
-    outline = cv2.GaussianBlur(is_edge.astype(np.float32), (3, 3), 0.55)
-    white = canvas.blank(picture.shape[1], len(picture), canvas.INK)
-    tinted = cv2.blendLinear(white, tinted, outline, 1 - outline)
+    outline = cv2.GaussianBlur(is_edge.astype(np.uint8) * OUTLINE, (3, 3), 0.55)
+    tinted = cv2.add(tinted, cv2.cvtColor(outline, cv2.COLOR_GRAY2BGR))
     for region in sorted(regions, key=lambda region: region.is_taught):
         if region.cells.mean() >= NAMED / (4 if region.is_taught else 1):
             _write_name(tinted, region)

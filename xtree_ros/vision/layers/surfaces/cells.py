@@ -21,7 +21,7 @@ SHADOW = 0.22  # of the frame's mean, added before a logarithm so that dark nois
 FAINTEST_SLOPE = 0.2  # added to the slope of log brightness, for the same reason
 FAINTEST_MOTTLE = 0.03  # added to the differences between cells, likewise
 FAINTEST_TEXTURE = 0.35  # added to the sum of the kinds, so that a plain cell has none of them
-STILL = 0.05  # of the frame's mean: by less in every cell, only noise and shaking change a view
+STILL = 0.08  # of the frame's mean: by less in every cell, only noise and shaking change a view
 WHITE_BALANCE = 0.7  # of the frame's mean colour is put down to the light, and taken off
 CHROMA_GAIN = 28  # on log-chroma, before strong colours are compressed
 COMPRESSION = 2.0  # the higher, the less two strong colours differ, compared with two faint ones
@@ -90,24 +90,23 @@ class Cells:
     @cached_property
     def rows(self) -> np.ndarray:
         """One description for each cell, in reading order: cells by `WIDTH`."""
-        described = np.empty((*self.shape, WIDTH), np.float32)
-        own = np.dstack([self._kinds(), self._roughness(), self._mottle(), self._colours])
-        described[..., APPEARANCE] = self.smooth(own)
-        described[..., -1] = (np.arange(self.shape[0])[:, None] + 0.5) / self.shape[0]
-        rows = described.reshape(-1, WIDTH)
-        kinds = rows[:, TEXTURE]
-        kinds /= kinds @ np.ones((len(KINDS), 1), np.float32) + FAINTEST_TEXTURE
-        return rows * np.array(list(WEIGHTS.values()), np.float32)
+        own = cv2.merge([self._kinds(), self._roughness(), self._mottle(), self._colours])
+        described = np.empty((WIDTH, *self.shape), np.float32)  # in planes, which divide quickly
+        described[APPEARANCE] = self.smooth(own).transpose(2, 0, 1)
+        described[TEXTURE] /= described[TEXTURE].sum(axis=0) + FAINTEST_TEXTURE
+        described[-1] = (np.arange(self.shape[0])[:, None] + 0.5) / self.shape[0]
+        weights = np.array(list(WEIGHTS.values()), np.float32)
+        return (described.reshape(WIDTH, -1) * weights[:, None]).T
 
     @cached_property
     def detailed_rows(self) -> np.ndarray:
         """The same, followed by each cell's own brightness and chroma, which are not smoothed."""
-        return np.hstack([self.rows, (self._colours * EDGE_WEIGHTS).reshape(len(self.rows), -1)])
+        return np.hstack([self.rows, self._guide.reshape(len(self.rows), -1)])
 
     @cached_property
     def smooth(self) -> Smoothing:
         """Averages values over the cells that no edge of this frame divides."""
-        return Smoothing(self._colours * EDGE_WEIGHTS)
+        return Smoothing(self._guide)
 
     @cached_property
     def _brightness(self) -> np.ndarray:
@@ -129,6 +128,11 @@ class Cells:
             compression = np.sqrt(1 + COMPRESSION * cv2.magnitude(red, green))
             colours[..., 1], colours[..., 2] = red / compression, green / compression
         return colours
+
+    @cached_property
+    def _guide(self) -> np.ndarray:
+        """The same, each as much as it counts in an edge."""
+        return cv2.transform(self._colours, np.diag(EDGE_WEIGHTS))
 
     def _kinds(self) -> np.ndarray:
         shares = self._pooled(self._textures.shares(self._brightness))

@@ -47,7 +47,7 @@ def thinned(labels: np.ndarray, lots: np.ndarray, most: int) -> np.ndarray:
 
 def _ranking(rows: np.ndarray, centres: np.ndarray, order: Literal["C", "F"] = "C") -> np.ndarray:
     """Return the squared distances less each row's own square, as one product of matrices."""
-    extended = np.ones((len(rows), rows.shape[1] + 1), rows.dtype)
+    extended = np.ones((len(rows), rows.shape[1] + 1), rows.dtype, "F")
     extended[:, :-1] = rows
     factors = np.column_stack([-2 * centres, squared(centres)])
     return extended @ factors.T if order == "C" else (factors @ extended.T).T

@@ -12,7 +12,7 @@ from xtree_ros.vision.layers.surfaces import hierarchy
 from xtree_ros.vision.layers.surfaces.cells import Cells
 from xtree_ros.vision.layers.surfaces.centres import nearest, squared_distances
 
-FEWEST_CELLS = 4  # that must be nearest to a surface, for it to be in the picture at all
+FEWEST_CELLS = 8  # that must be nearest to a surface, for it to be in the picture at all
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +35,10 @@ class Labeller:
         own = nearest(cells.rows, self.centres)
         counts = np.bincount(own)
         present = np.flatnonzero(counts >= min(FEWEST_CELLS, counts.max()))
-        votes = np.eye(len(self), dtype=np.float32)[:, present].take(own, axis=0)
-        return self.ids[present].take(cells.smooth(votes.reshape(*cells.shape, -1)).argmax(axis=2))
+        ballots = np.zeros((len(counts), len(present)), np.float32)  # for each nearest surface
+        ballots[present, np.arange(len(present))] = 1
+        votes = cells.smooth(ballots.take(own, axis=0).reshape(*cells.shape, -1))
+        return self.ids[present].take(votes.swapaxes(0, 1).argmax(axis=2).T)  # as it lies in memory
 
     def nearest(self, rows: np.ndarray) -> np.ndarray:
         """Return the id of the surface nearest to each row, or -1 while there is none."""

@@ -18,7 +18,7 @@ class Smoothing:
 
     def __init__(self, guide: np.ndarray) -> None:
         self._along_rows = _weights(guide)
-        self._along_columns = _weights(guide.swapaxes(0, 1))
+        self._along_columns = _weights(cv2.transpose(guide))
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """Smooth an array of rows by columns by channels."""
