@@ -17,7 +17,7 @@ LAYERS: dict[str, dict[str, Any]] = {
     "Patches and colours": {"max_surfaces": 0, "max_scenes": 0, "max_keyframes": 0},
     "Patches, colours and scenes": {"max_surfaces": 0, "max_keyframes": 0},
     "The same with 128 scenes": {"max_surfaces": 0, "max_scenes": 128, "max_keyframes": 0},
-    "All the defaults, with places": {},
+    "All the defaults, with surfaces and places": {},
     "The same with SCENT for the patches": {"learner": "scent"},
 }
 

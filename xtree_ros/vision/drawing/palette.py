@@ -1,4 +1,4 @@
-"""One colour for each concept, scene, surface and class, the same in every picture and marker."""
+"""One colour for each concept, scene and surface, the same in every picture and marker."""
 
 from __future__ import annotations
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from xtree_ros.vision.drawing import canvas
 from xtree_ros.vision.drawing.merging import merged
-from xtree_ros.vision.drawing.palette import GROUND, concept_colours, surface_colours
+from xtree_ros.vision.drawing.palette import GROUND, surface_colours
 from xtree_ros.vision.layers.concepts import Concepts
 
 SPECK = 6  # cells; a smaller region is left to its neighbours, unless it is of a class
@@ -35,7 +35,8 @@ def find_regions(concepts: Concepts) -> list[Region]:
     is_ground = (concepts.ground > 0.5) & (classes < 0)
     regions = [Region(cells, np.array(GROUND), "ground", True) for cells in _parts(is_ground)]
     for label in np.unique(classes[classes >= 0]):
-        colour, name = concept_colours(label + 1)[label], canvas.printable(names[label])
+        looks = concepts.cells.rows[classes.ravel() == label].mean(axis=0, keepdims=True)
+        colour, name = surface_colours(looks)[0], canvas.printable(names[label])
         regions += [Region(cells, colour, name, True) for cells in _parts(classes == label, 1)]
 
     labeller, unnamed = concepts.labeller, ~is_ground & (classes < 0)
@@ -61,9 +62,10 @@ def draw_regions(picture: np.ndarray, regions: list[Region]) -> np.ndarray:
     is_edge = cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((2, 2))) > 0
     outline = cv2.GaussianBlur(is_edge.astype(np.uint8) * OUTLINE, (3, 3), 0.55)
     tinted = cv2.add(tinted, cv2.cvtColor(outline, cv2.COLOR_GRAY2BGR))
-    for region in sorted(regions, key=lambda region: region.is_taught):
-        if region.cells.mean() >= NAMED / (4 if region.is_taught else 1):
-            _write_name(tinted, region)
+    is_free = np.ones(picture.shape[:2], bool)
+    for region in sorted(regions, key=lambda region: not region.is_taught):
+        if region.cells.mean() >= NAMED:
+            _write_name(tinted, region, is_free)
     return tinted
 
 
@@ -92,8 +94,8 @@ def _on_edges(picture: np.ndarray, regions: list[Region]) -> np.ndarray:
     return np.maximum(cv2.medianBlur(large, 5), 1) - 1
 
 
-def _write_name(picture: np.ndarray, region: Region) -> None:
-    """Write on a dark tag, where the region is widest."""
+def _write_name(picture: np.ndarray, region: Region, is_free: np.ndarray) -> None:
+    """Write on a dark tag where the region is widest, unless another tag is there."""
     padded = np.pad(region.cells, 1).astype(np.uint8)
     depth = cv2.distanceTransform(padded, cv2.DIST_L2, 5)[1:-1, 1:-1]
     widest = np.argwhere(depth == depth.max())
@@ -102,6 +104,8 @@ def _write_name(picture: np.ndarray, region: Region) -> None:
     (width, height), _ = cv2.getTextSize(region.name, canvas.FONT, scale, 1)
     left = max(0, min(x - width // 2, picture.shape[1] - width - 4))
     top = max(0, min(y - height // 2, len(picture) - height - 5))
-    tag = picture[max(0, top - 3) : top + height + 4, max(0, left - 4) : left + width + 4]
-    tag //= 4 if region.is_taught else 2
-    canvas.write(picture, region.name, (left, top + height), scale)
+    tag = np.s_[max(0, top - 3) : top + height + 4, max(0, left - 4) : left + width + 4]
+    if is_free[tag].all():
+        is_free[tag] = False
+        picture[tag] //= 4 if region.is_taught else 2
+        canvas.write(picture, region.name, (left, top + height), scale)

@@ -11,7 +11,7 @@ from xtree_ros.vision.layers.classes.ground_examples import GroundExamples
 from xtree_ros.vision.layers.classes.landmarks import Landmarks
 from xtree_ros.vision.layers.classes.network import Network, Training
 from xtree_ros.vision.layers.classes.path import LaidOut, Path
-from xtree_ros.vision.layers.surfaces.cells import DETAILED_WIDTH, Cells
+from xtree_ros.vision.layers.surfaces.cells import APPEARANCE, DETAILED_WIDTH, Cells
 from xtree_ros.vision.layers.surfaces.layer import SurfaceLayer
 
 SPACING = 0.25  # metres driven from one frame that is learned from to the next
@@ -36,7 +36,8 @@ class GroundModel:
 
     def probabilities(self, cells: Cells) -> np.ndarray:
         """Return each cell's probability of being ground like that driven on."""
-        familiar = np.interp(self._landmarks.distances(cells.rows), (FAMILIAR, UNFAMILIAR), (1, 0))
+        distances = self._landmarks.distances(cells.rows[:, APPEARANCE])
+        familiar = np.interp(distances, (FAMILIAR, UNFAMILIAR), (1, 0))
         ground = self.network.probabilities(cells.detailed_rows)[:, 1]
         smoothed = cells.smooth(ground.reshape(*cells.shape, 1))[..., 0]
         return np.minimum(smoothed, familiar.reshape(cells.shape), dtype=np.float32)
@@ -44,7 +45,7 @@ class GroundModel:
     @cached_property
     def _landmarks(self) -> Landmarks:
         ground = self._rows[self._is_ground == 1]
-        return Landmarks(ground[:: 1 + len(ground) // LANDMARK_EXAMPLES])
+        return Landmarks(ground[:: 1 + len(ground) // LANDMARK_EXAMPLES, APPEARANCE])
 
 
 class Ground:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from xtree_ros.vision.layers.surfaces.cells import APPEARANCE
 from xtree_ros.vision.layers.surfaces.centres import least_distances, polished
 
 MOST = 48  # landmarks
@@ -12,11 +11,11 @@ POLISH = 2  # times that they move to the mean of their nearest examples
 
 
 class Landmarks:
-    """A few points spread over some examples, whatever their rows in the picture."""
+    """A few points spread over some examples."""
 
     def __init__(self, examples: np.ndarray) -> None:
         # Each next one lies furthest from the rest, so that a single odd example has its own.
-        points = examples[:, APPEARANCE]
+        points = examples
         chosen, apart = [0], np.full(len(points), np.inf)
         while len(chosen) < min(MOST, len(points)):
             offsets = points - points[chosen[-1]]
@@ -26,4 +25,4 @@ class Landmarks:
 
     def distances(self, rows: np.ndarray) -> np.ndarray:
         """Return how far each row lies from the nearest landmark."""
-        return least_distances(rows[:, APPEARANCE], self._points)
+        return least_distances(rows, self._points)

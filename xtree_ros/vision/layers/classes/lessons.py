@@ -9,16 +9,18 @@ import numpy as np
 
 from xtree_ros.vision.layers.classes.landmarks import Landmarks
 from xtree_ros.vision.layers.classes.network import Network, Training
-from xtree_ros.vision.layers.surfaces.cells import APPEARANCE, Cells
+from xtree_ros.vision.layers.surfaces.cells import APPEARANCE, WEIGHTS, Cells
 from xtree_ros.vision.layers.surfaces.centres import least_distances
 
 TRAINING = Training(steps=200, rate=0.04, decay=4e-3)
 CORRECTED = 0.3  # the distance from a click within which earlier lessons of other classes give way
 OVERRULED = 1e-3  # the share of their weight that they keep there
-NARROWEST = 1.0  # the distance from its examples up to which any class reaches
+NARROWEST = 0.95  # the distance from its examples up to which any class reaches
 CLICKED_REACH = 1.0  # times the spread of its examples, as far as a varied class reaches
-PAINTED_REACH = 1.6  # a mask shows a class's whole range, so the spread can be trusted further
+PAINTED_REACH = 1.8  # a mask shows a class's whole range, so the spread can be trusted further
 WIDEST = 2.2  # the distance beyond which no class reaches
+# The row counts for less here, so that a wall is known above and below where it was clicked.
+FOR_REACH = np.array([0.7 if name == "row" else 1 for name in WEIGHTS], np.float32)
 
 
 class Lesson(NamedTuple):
@@ -52,7 +54,7 @@ class Taught:
         votes[:, 1:] = probabilities
         for label, (landmarks, reach) in enumerate(self._extents):
             if len(members := np.flatnonzero(likeliest == label)):
-                distances = landmarks.distances(cells.rows.take(members, axis=0))
+                distances = landmarks.distances(cells.rows.take(members, axis=0) * FOR_REACH)
                 votes[members[distances > reach]] = np.eye(1, votes.shape[1])
         return cells.smooth(votes.reshape(*cells.shape, -1)).argmax(axis=2).astype(np.int16) - 1
 
@@ -81,5 +83,7 @@ class Taught:
             rows = np.vstack([lesson.rows for lesson in lessons])
             spread = float(np.sqrt(rows[:, APPEARANCE].var(axis=0).sum()))
             reach = PAINTED_REACH if any(each.is_painted for each in lessons) else CLICKED_REACH
-            extents.append((Landmarks(rows), min(max(NARROWEST, reach * spread), WIDEST)))
+            extents.append(
+                (Landmarks(rows * FOR_REACH), min(max(NARROWEST, reach * spread), WIDEST))
+            )
         return extents
