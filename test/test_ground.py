@@ -43,7 +43,7 @@ def test_what_is_driven_onto_is_ground_and_what_is_unfamiliar_is_not(pose_at):
     assert np.mean((ground(encoder) > 0.5) == (in_cells(NEW_TRUTH) == ROAD)) > 0.97
     found = ground(encoder, [with_box(NEW_FRAMES[0], range(22, 27), range(17, 23))])[0]
     assert found[23:26, 18:22].max() < 0.2 and found[23:26, :10].min() > 0.5
-    assert found.min() >= 0 and found.max() <= 1.0001
+    assert found.min() >= 0 and found.max() <= 1
 
 
 def test_a_camera_that_looks_down_finds_the_ground_above_the_middle():
