@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import cv2
 import numpy as np
 
-from xtree_ros.vision.layers.surfaces.cells import APPEARANCE, WIDTH, Cells
+from xtree_ros.vision.layers.surfaces.cells import APPEARANCE, WIDTH, Cells, connected_parts
 
 EDGE = 0.5  # the strength from which a boundary is kept
 LOOKS = 0.2  # how much a difference in looks adds to it
@@ -57,7 +56,7 @@ def _components(labels: np.ndarray) -> np.ndarray:
     """Number the largest sets of touching cells that have one label. The rest get -1."""
     regions = np.zeros(labels.shape, int)
     for label in np.unique(labels[labels >= 0]):
-        _, parts = cv2.connectedComponents((labels == label).astype(np.uint8), connectivity=4)
+        parts = connected_parts(labels == label)
         regions[parts > 0] = regions.max() + parts[parts > 0]
     largest = 1 + np.argsort(-np.bincount(regions.ravel())[1:], kind="stable")[:MOST_PARTS]
     numbers = np.full(regions.max() + 1, -1)

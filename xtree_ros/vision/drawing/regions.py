@@ -11,6 +11,7 @@ from xtree_ros.vision.drawing import canvas
 from xtree_ros.vision.drawing.merging import merged
 from xtree_ros.vision.drawing.palette import GROUND, surface_colours
 from xtree_ros.vision.layers.concepts import Concepts
+from xtree_ros.vision.layers.surfaces.cells import connected_parts
 
 SPECK = 6  # cells; a smaller region is left to its neighbours, unless it is of a class
 MOST_REGIONS = 255  # so that their numbers fit in a byte
@@ -70,9 +71,9 @@ def draw_regions(picture: np.ndarray, regions: list[Region]) -> np.ndarray:
 
 
 def _parts(cells: np.ndarray, least: int = SPECK) -> list[np.ndarray]:
-    count, parts = cv2.connectedComponents(cells.astype(np.uint8), connectivity=4)
-    sizes = np.bincount(parts.ravel(), minlength=count)
-    return [parts == part for part in range(1, count) if sizes[part] >= least]
+    parts = connected_parts(cells)
+    sizes = np.bincount(parts.ravel())
+    return [parts == part for part in range(1, len(sizes)) if sizes[part] >= least]
 
 
 def _on_edges(picture: np.ndarray, regions: list[Region]) -> np.ndarray:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from xtree_ros.storage.state import State, require
 from xtree_ros.vision.layers.classes.lessons import Lesson, Taught
-from xtree_ros.vision.layers.surfaces.cells import APPEARANCE, Cells, saved_rows
+from xtree_ros.vision.layers.surfaces.cells import APPEARANCE, Cells, connected_parts, saved_rows
 from xtree_ros.vision.layers.surfaces.layer import SurfaceLayer
 
 MOST_CLASSES = 64
@@ -132,5 +132,5 @@ def _region(cells: Cells, cell: int) -> np.ndarray:
     """Return the cells that look like one, and are joined to it by others that do."""
     looks = cells.rows[:, APPEARANCE]
     is_alike = np.linalg.norm(looks - looks[cell], axis=1).reshape(cells.shape) < ALIKE
-    _, regions = cv2.connectedComponents(is_alike.astype(np.uint8), connectivity=4)
+    regions = connected_parts(is_alike)
     return regions == regions.flat[cell]

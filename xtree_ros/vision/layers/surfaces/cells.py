@@ -53,6 +53,14 @@ def shape_for(height: int, width: int) -> tuple[int, int]:
     return min(max(1, round(COLUMNS * height / width)), MOST_ROWS), COLUMNS
 
 
+def connected_parts(marked: np.ndarray) -> np.ndarray:
+    """Number the sets of marked cells that share sides, from 1. The other cells get 0."""
+    # Wu's algorithm, since the default one crashes OpenCV 4.5.5.
+    return cv2.connectedComponentsWithAlgorithm(marked.astype(np.uint8), 4, cv2.CV_32S, cv2.CCL_WU)[
+        1
+    ]
+
+
 def saved_rows(state: State, name: str, count: int | None = None, width: int = WIDTH) -> np.ndarray:
     """Return descriptions of cells from a model file, after checking that they could be such."""
     rows = state.array(name, np.float32, count, width)
