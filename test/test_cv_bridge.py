@@ -74,11 +74,12 @@ def test_cv_bridge_opens_every_image_that_the_node_publishes(bridge, rig, probe)
     from sensor_msgs.msg import Image
 
     node = rig()
+    wait_for(lambda: ("xtree", node.namespace) in probe.node.get_node_names_and_namespaces())
 
     def image_topics():
         topics = probe.node.get_publisher_names_and_types_by_node("xtree", node.namespace)
         names = [name for name, kinds in topics if kinds == ["sensor_msgs/msg/Image"]]
-        return names if len(names) >= 6 else None
+        return names if len(names) >= 14 else None
 
     heard = {name: probe.subscribe(Image, name) for name in wait_for(image_topics)}
     node.feed(frames := walk(10, size=(97, 131)))
@@ -88,7 +89,8 @@ def test_cv_bridge_opens_every_image_that_the_node_publishes(bridge, rig, probe)
         pixels = bridge.imgmsg_to_cv2(message)
         assert pixels.shape[:2] == (message.height, message.width), name
         assert pixels.tobytes() == message.data.tobytes(), name
-        assert pixels.std() > 0, name
+        is_even = name.endswith(("/classes", "/ground", "/colour_grid"))  # none taught, and grey
+        assert is_even or pixels.std() > 0, name
     grid = bridge.imgmsg_to_cv2(heard[f"{node.name}/concept_grid"][-1], "32FC1")
     assert np.allclose(grid.sum(axis=1), 1)
 
