@@ -10,7 +10,6 @@ from pathlib import Path
 import cv2
 import rclpy
 from cv_bridge import CvBridge
-from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Image
@@ -49,6 +48,10 @@ class NovelFrames(Node):
 
 if __name__ == "__main__":
     rclpy.init()
-    with suppress(KeyboardInterrupt, ExternalShutdownException):
-        rclpy.spin(NovelFrames())
+    try:
+        with suppress(KeyboardInterrupt):
+            rclpy.spin(NovelFrames())
+    except Exception:
+        if rclpy.ok():  # or else Ctrl-C has ended the context under whatever rclpy was doing
+            raise
     rclpy.try_shutdown()
