@@ -17,6 +17,7 @@ from xtree_ros.sources import Frame, Recording, SourceError
 from xtree_ros.sources.recording import Choices
 from xtree_ros.vision.encoder import ConceptEncoder, Step
 from xtree_ros.vision.layers.concepts import Concepts
+from xtree_ros.vision.layers.pooling import Labels
 
 MASK_ROWS = 30
 
@@ -149,8 +150,8 @@ class Encoding:
 
 
 def _class_shares(concepts: Concepts) -> np.ndarray:
-    counts = np.bincount(concepts.classes.ravel() + 1, minlength=1 + len(concepts.class_names))
-    return counts[1:] / concepts.classes.size
+    classes = concepts.classes
+    return Labels(classes.ravel(), (classes.shape,), len(concepts.class_names)).vector
 
 
 def _in_one_size(image: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from xtree_ros.learners.scent.tree import squared
 from xtree_ros.vision.layers.surfaces.centres import least_distances, polished
 
 MOST = 48  # landmarks
@@ -15,13 +16,11 @@ class Landmarks:
 
     def __init__(self, examples: np.ndarray) -> None:
         # Each next one lies furthest from the rest, so that a single odd example has its own.
-        points = examples
-        chosen, apart = [0], np.full(len(points), np.inf)
-        while len(chosen) < min(MOST, len(points)):
-            offsets = points - points[chosen[-1]]
-            apart = np.minimum(apart, np.einsum("ij,ij->i", offsets, offsets))
+        chosen, apart = [0], np.full(len(examples), np.inf)
+        while len(chosen) < min(MOST, len(examples)):
+            apart = np.minimum(apart, squared(examples - examples[chosen[-1]]))
             chosen.append(int(apart.argmax()))
-        self._points = polished(points, points[chosen], POLISH)
+        self._points = polished(examples, examples[chosen], POLISH)
 
     def distances(self, rows: np.ndarray) -> np.ndarray:
         """Return how far each row lies from the nearest landmark."""
