@@ -27,7 +27,7 @@ def frame_path(folder: Path, number: int) -> str:
     return str(folder / "frames" / f"{number:05d}.jpg")
 
 
-def record(folder: Path) -> None:
+def record(folder: Path, plain_laps: int = PLAIN_LAPS) -> None:
     """Write frames/*.jpg, and poses.csv with one row for each."""
     install = gazebo.find_gazebo()
     (folder / "frames").mkdir(parents=True)
@@ -51,8 +51,8 @@ def record(folder: Path) -> None:
         gazebo.start_world(session, install)
         session.wait_for(lambda: rows, "the first frame")
         gazebo.start_driving(session)
-        for lap in range(PLAIN_LAPS + 1):
-            if lap == PLAIN_LAPS:
+        for lap in range(plain_laps + 1):
+            if lap == plain_laps:
                 gazebo.spawn(session, install, share_folder() / "sim" / "barrier.sdf", *BARRIER)
             while truth.laps <= lap and not session.interrupted:
                 session.turn()
@@ -64,7 +64,9 @@ def record(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=lambda text: Path(text).expanduser())
-    record(parser.parse_args().folder)
+    parser.add_argument("--plain-laps", type=int, default=PLAIN_LAPS)
+    args = parser.parse_args()
+    record(args.folder, args.plain_laps)
 
 
 if __name__ == "__main__":

@@ -91,7 +91,7 @@
     # Seeds the order of patches and the learner. (0 to 2147483647)
     # seed: 0
 
-    # Views that one place answer uses, its own included. (1 to 100)
+    # Frames that one answer of `xtree places` uses, its own included. (1 to 100)
     # history: 10
 
     # The place memory's budget; 0 turns it off. (0 to 50000)

@@ -1,141 +1,123 @@
-"""What the map keeps: its keyframes, their poses and their names."""
-
-import math
+"""The map by itself: its places, links, views, fixes and budget."""
 
 import numpy as np
 import pytest
-from robot import Robot, found, sent
-from scenes import walk
 
-from xtree_ros import ConceptEncoder
+from xtree_ros.storage.state import State
+from xtree_ros.vision.places.keyframes import Keyframe
+from xtree_ros.vision.places.locating import consensus, with_fix
+from xtree_ros.vision.places.map import MAX_VIEWS, Map
 from xtree_ros.vision.places.poses import Pose
-from xtree_ros.vision.resume import resume
-
-ROUTE = walk(60, step=0.12, noise=0)  # each frame is a step
-POSES = [Pose(0.3 * i, 2.0, 0.5, "map", 0.01, 0.001) for i in range(60)]
+from xtree_ros.vision.places.saving import DESCRIPTOR_BYTES, map_state, restore_map
 
 
-def passers_by(scene, count):
-    rng, people = np.random.default_rng(1), walk(20, seed=9, step=1)
+def add(graph, place=None, name="", pose=None):
+    number = graph.next_id
+    place = number if place is None else place
+    graph.add(Keyframe(number, number, 0, pose, name, b"jpeg", bytes(DESCRIPTOR_BYTES), place))
+    return number
+
+
+def drive(graph, count, name=""):
+    """Add a route of new places, and return their ids."""
+    ids = []
     for _ in range(count):
-        frame = scene.copy()
-        for _ in range(rng.integers(3)):
-            left, width = rng.integers(-20, 140), rng.choice([30, 50, 80, 200])
-            columns = slice(max(0, left), left + width)
-            frame[:, columns] = people[rng.integers(20)][:, columns]
-        yield frame
+        ids.append(add(graph, name=name))
+        if len(ids) > 1 and ids[-2] in graph.places:
+            graph.link(ids[-2], ids[-1], 1)
+        graph.trim()
+    return ids
 
 
-@pytest.mark.parametrize("share", [0.95, 0.8])
-def test_a_loop_that_is_longer_than_the_memory_is_still_recognised(share):
-    robot = Robot(max_keyframes=round(share * 60))
-    *_, fourth = (robot.see(ROUTE) for _ in range(4))
-    assert (
-        np.mean([p.revisit and abs(p.match.frame % 60 - i) < 2 for i, p in enumerate(fourth)]) > 0.9
-    )
-    assert len(robot.places) == round(share * 60)
+def test_the_places_around_one_follow_the_links_both_ways_and_through_forks():
+    graph = Map(100)
+    drive(graph, 12)
+    assert graph.around(6) == {place: place - 6 for place in range(1, 12)}
+    branch = drive(graph, 2)
+    graph.link(7, branch[0], 1)
+    assert [graph.around(6)[place] for place in branch] == [2, 3]
+    assert branch[0] not in graph.around(9)
+    graph.remove(7)
+    assert max(graph.around(6)) == 6
 
 
-def test_a_full_map_is_thinned_evenly_and_keeps_its_ids_and_names():
-    robot = Robot(max_keyframes=25)
-    robot.see(ROUTE[:10])
-    robot.places.name = "dock"
-    robot.see(ROUTE[10:11])
-    robot.places.name = ""
-    robot.see(ROUTE[11:])
-    keyframes = robot.places.keyframes
-    assert np.diff([k.frame for k in keyframes]).max() <= 4
-    assert [k.id for k in keyframes] == [k.frame for k in keyframes]
-    assert [k.frame for k in keyframes if k.name] == [10]
+def test_a_place_owns_the_name_and_pose_of_all_its_views_and_keeps_its_first():
+    graph = Map(100)
+    add(graph, name="dock", pose=Pose(1, 2, 3))
+    views = [add(graph, place=0, name="ignored") for _ in range(MAX_VIEWS + 1)]
+    assert [keyframe.id for keyframe in graph.keyframes] == [0, *views[1 - MAX_VIEWS :]]
+    assert {(k.name, k.pose) for k in graph.keyframes} == {("dock", Pose(1, 2, 3))}
+    graph.rename(0, "gate")
+    graph.set_fixes(0, (Pose(4, 5, 0),))
+    assert {(k.name, k.pose) for k in graph.keyframes} == {("gate", Pose(4, 5, 0))}
 
 
-@pytest.mark.parametrize("budget", [30, 100])
-def test_parking_among_passers_by_loses_nothing_and_adds_nothing(budget):
-    robot = Robot(max_keyframes=budget, rate=2)
-    robot.see(ROUTE[:30] + [ROUTE[29]] * 5)
-    before = [keyframe.id for keyframe in robot.places.keyframes]
-    assert not sent(robot.see([*passers_by(ROUTE[29], 300), ROUTE[29]]))
-    assert [keyframe.id for keyframe in robot.places.keyframes] == before
+def test_a_full_map_gives_up_later_views_and_then_what_was_not_taught():
+    graph = Map(50)
+    named = drive(graph, 30, "hall")
+    for place in named[:10]:
+        add(graph, place)
+    plain = drive(graph, 30)
+    assert [keyframe.id for keyframe in graph.keyframes if keyframe.name] == named
+    assert not any(keyframe.later for keyframe in graph.keyframes)
+    assert {plain[0], plain[-1]} <= graph.places.keys()
+    steps = [graph.steps_ahead(place) for place in plain[:-1] if place in graph.places]
+    assert sum(steps) == 29 and max(steps) <= 3
 
 
-def test_driving_off_after_a_stop_is_remembered():
-    robot = Robot()
-    robot.see([ROUTE[0]] * 15 + ROUTE[1:20])
-    assert len(robot.places) == 20
+@pytest.mark.parametrize("seed", range(5))
+def test_any_changes_leave_a_map_whole_and_as_it_is_saved(seed):
+    graph, rng = Map(25), np.random.default_rng(seed)
+    drive(graph, 10)
+    for _ in range(300):
+        one, other = map(int, rng.choice(list(graph.places), 2, replace=False))
+        match rng.integers(5):
+            case 0:
+                graph.link(one, other, int(rng.integers(1, 4)))
+            case 1:
+                add(graph, one)
+            case 2 if len(graph.places) > 5:
+                graph.remove(one)
+            case 3:
+                graph.set_fixes(one, with_fix(graph.places[one].fixes, Pose(*rng.random(3))))
+            case _:
+                graph.link(one, add(graph, name=str(rng.integers(3))), 1)
+        graph.trim()
+        graph.around(other)  # which the map then remembers
+
+    saved, again = map_state(graph), Map(25)
+    restore_map(State("", saved.values, saved.arrays), again)
+    assert len(graph.keyframes) <= 25
+    assert list(again.places) == list(graph.places)
+    for place_id, place in graph.places.items():
+        assert vars(again.places[place_id]) == vars(place)
+        assert again.around(place_id) == graph.around(place_id)
 
 
-def test_remembering_is_apart_from_learning():
-    encoder = ConceptEncoder()
-    assert encoder.step(ROUTE[0], 0, learn=False).place.remembered
-    assert not encoder.frames_learned
-    assert not encoder.step(ROUTE[9], 10**9, remember=False).place.remembered
-    assert (encoder.frames_learned, len(encoder.places)) == (1, 1)
+def after(*fixes):
+    kept = ()
+    for fix in fixes:
+        kept = with_fix(kept, fix)
+    return consensus(kept)
 
 
-@pytest.mark.parametrize("settings", [{}, {"width": 240, "stride": 2}])
-def test_the_map_is_saved_with_its_poses_and_names(tmp_path, settings):
-    robot = Robot(**settings)
-    robot.see(ROUTE[:10], poses=POSES)
-    robot.places.name = 'Küche, "links"'
-    first = robot.see(ROUTE[10:20], poses=POSES[10:])
-    robot.encoder.save(tmp_path / "model.npz")
-    frozen = Robot(ConceptEncoder.load(tmp_path / "model.npz"))
-    places = frozen.see(ROUTE[5:20], remember=False)
-    assert found(places, range(5, 20), within=0) == 1
-    assert places[0].frame == 20
-    assert [p.match.name for p in places] == [""] * 5 + [robot.places.name] * 10
-    assert places[-1].match.stamp_ns == first[-1].stamp_ns
-    assert places[-1].match.pose == POSES[19]
-    assert places[-1].pose[:3] == pytest.approx(POSES[19][:3], abs=0.02)
-    assert POSES[19].position_variance < places[-1].pose.position_variance < 0.25
+def at(x, variance=0.04, **more):
+    return Pose(x, 0, 0, "map", variance, 0.01)._replace(**more)
 
 
-def test_the_budget_of_a_saved_map_can_be_raised_but_never_cuts_it(tmp_path):
-    robot = Robot(max_keyframes=10)
-    robot.see(ROUTE[:10])
-    robot.encoder.save(tmp_path / "model.npz")
-    assert len(resume(tmp_path / "model.npz", {"max_keyframes": 50}, "").places) == 10
-    with pytest.raises(ValueError, match="holds 10 keyframes, so max_keyframes cannot be 9"):
-        resume(tmp_path / "model.npz", {"max_keyframes": 9}, "")
+def test_one_odd_pass_moves_no_pose_and_most_passes_do():
+    assert after(at(0), at(9)).x == 0
+    assert after(at(0), at(9), at(9.1)).x == pytest.approx(9, abs=0.1)
+    assert after(*[at(0)] * 30, at(9), at(9)).x == 0
+    assert after(*[at(0)] * 30, at(9), at(9), at(9)).x == 9
 
 
-def test_the_heading_follows_the_offset_by_the_field_of_view_that_turning_has_shown():
-    field = 2.0  # radians across a frame
-    robot = Robot()
-    robot.see(ROUTE[:20], poses=[Pose(0, 0, -0.12 * field * i) for i in range(20)])
-    (place,) = robot.restarted().see([np.roll(ROUTE[10], 8, axis=1)], remember=False)
-    error = math.remainder(place.pose.yaw - (0.05 - 1.2) * field, math.tau)
-    assert abs(error) < min(0.02, place.pose.yaw_variance**0.5)
+def test_a_sure_fix_replaces_a_vague_one_and_vague_ones_do_not_wear_it_away():
+    sure = after(at(3, 25), at(0, 0.01))
+    assert abs(sure.x) < 0.01 and sure.position_variance == 0.01
+    assert after(at(0, 0.01), *[at(0.4, 0.5)] * 50) == at(0, 0.01)
 
 
-@pytest.mark.parametrize("restart", ["forget_odometry", "begin_route", "load"])
-def test_a_pose_in_an_odometry_frame_ends_with_that_frame(restart):
-    robot = Robot()
-    robot.see(ROUTE[:20], poses=[p._replace(frame="odom", odometry=True) for p in POSES])
-    assert robot.see(ROUTE[:6])[-1].pose.frame == "odom"
-    if restart == "load":
-        robot = robot.restarted()
-    else:
-        getattr(robot.places, restart)()
-    places = robot.see(ROUTE[5:9])
-    assert sent(places) == 4
-    assert not any(place.pose or place.match.pose for place in places)
-
-
-def test_a_later_lap_can_add_poses_and_names():
-    robot = Robot()
-    robot.see(ROUTE[:20])
-    robot, revision = robot.restarted(), robot.places.revision
-    robot.places.name = "hall"
-    robot.see(ROUTE[:5], poses=POSES, remember=False)
-    assert robot.places.revision == revision
-    robot.see(ROUTE[5:10], poses=POSES[5:])
-    assert [k.frame for k in robot.places.keyframes if k.name and k.pose] == [5, 6, 7, 8, 9]
-
-
-def test_a_pose_may_be_three_numbers_but_must_be_finite():
-    encoder = ConceptEncoder()
-    with pytest.raises(ValueError, match="finite"):
-        encoder.step(ROUTE[0], 0, (0, math.nan, 0))
-    encoder.step(ROUTE[0], 0, np.array([1, 2, 3]))
-    assert encoder.places.keyframes[0].pose == Pose(1, 2, 3)
+def test_odometry_serves_only_until_there_is_a_pose_on_the_map():
+    odometry = at(5, 0, frame="odom", odometry=True)
+    assert after(odometry, at(1)) == after(at(1), *[odometry] * 6) == at(1)

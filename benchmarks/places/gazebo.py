@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from benchmarks.common import data_parser, heading, read_frames, row
-from benchmarks.gazebo_laps import BARRIER, PLAIN_LAPS, frame_path
+from benchmarks.gazebo_laps import BARRIER, frame_path
 from xtree_ros import ConceptEncoder
 from xtree_ros.storage.state import State
 from xtree_ros.vision.places.place import Place
@@ -36,7 +36,8 @@ class Laps:
         self.table = np.genfromtxt(self.folder / "poses.csv", delimiter=",", names=True)
 
     def __getitem__(self, lap: int) -> np.ndarray:
-        return self.table[self.table["lap"] == lap]
+        """Return a lap's rows. Lap -1 is the last, which has the barrier."""
+        return self.table[self.table["lap"] == np.unique(self.table["lap"])[lap]]
 
     def play(
         self, encoder: ConceptEncoder, rows: np.ndarray, teach: bool, edit: Edit | None = None
@@ -64,8 +65,8 @@ def errors(places: list[Place], rows: np.ndarray) -> np.ndarray:
 
 
 def restarts(laps: Laps, model: State) -> None:
-    heading("Restarted frozen on lap 4", "Found in 2 s", "Slowest, s", "Worst, m", "Worst, degrees")
-    rows = laps[3]
+    heading("Restarted frozen on lap 3", "Found in 2 s", "Slowest, s", "Worst, m", "Worst, degrees")
+    rows = laps[2]
     starts = np.linspace(0, len(rows) - 2 * RATE, RESTARTS).astype(int)
     for name, offsets in (("driving", np.arange(2 * RATE)), ("standing", np.zeros(2 * RATE, int))):
         waits, worst = [], []
@@ -82,7 +83,7 @@ def restarts(laps: Laps, model: State) -> None:
 def unchanged(laps: Laps, model: State) -> None:
     names = "Sent", "Median, m", "Worst, m", "Median, degrees", "Within 2 deviations", "Change"
     heading("Unchanged lap, frozen", *names)
-    for lap in (4, 7):
+    for lap in (1, 2):
         places = laps.play(ConceptEncoder.from_state(model), laps[lap], False)
         error = errors(places, laps[lap])
         sent = error[np.isfinite(error[:, 0])]
@@ -97,7 +98,7 @@ def raised(places: list[Place], chosen: np.ndarray | slice = slice(None)) -> flo
 
 def changed(laps: Laps, model: State, photos: list[np.ndarray]) -> None:
     heading("Changed lap, frozen", "Frames", "Change raised")
-    rows = laps[PLAIN_LAPS]
+    rows = laps[-1]
     ahead = (complex(*BARRIER) - rows["x"] - 1j * rows["y"]) * np.exp(-1j * rows["yaw"])
     share = 0.9 * 1.5 / (ahead.real**2 * 3 * math.tan(HALF_FIELD) ** 2)
     in_view = (abs(np.angle(ahead)) < 0.8 * HALF_FIELD) & (rows["y"] > 3) & (rows["x"] < 5)
@@ -125,14 +126,14 @@ def changed(laps: Laps, model: State, photos: list[np.ndarray]) -> None:
         yuv[..., 1:][wall] = 255 - yuv[..., 1:][wall]
         return cv2.cvtColor(yuv, cv2.COLOR_YCrCb2BGR)
 
-    places = laps.play(ConceptEncoder.from_state(model), laps[5], False, pasted)
+    places = laps.play(ConceptEncoder.from_state(model), laps[1], False, pasted)
     row("A photograph pasted over 3% of the view", len(places), raised(places))
-    rows = laps[5][laps[5]["x"] < 6]
+    rows = laps[1][laps[1]["x"] < 6]
     places = laps.play(ConceptEncoder.from_state(model), rows, False, repainted)
     row("A wall in another colour", sum(walls), raised(places, np.array(walls)))
     places = laps.play(
         ConceptEncoder.from_state(model),
-        laps[8],
+        laps[2],
         False,
         lambda f, _: cv2.convertScaleAbs(f, alpha=1.2),
     )
@@ -140,11 +141,11 @@ def changed(laps: Laps, model: State, photos: list[np.ndarray]) -> None:
 
 
 def small_memory(laps: Laps, needed: int) -> None:
-    heading("Memory", "Lap 4 recognised within 1 m", "Sent and further off")
+    heading("Memory", "Lap 3 recognised within 1 m", "Sent and further off")
     for share in (0.8, 0.4):
         encoder = ConceptEncoder(max_keyframes=round(share * needed))
-        *_, last = (laps.play(encoder, laps[lap], True) for lap in range(4))
-        error = errors(last, laps[3])[:, 0]
+        *_, last = (laps.play(encoder, laps[lap], True) for lap in range(3))
+        error = errors(last, laps[2])[:, 0]
         row(f"{share:.0%} of a lap", np.mean(error <= 1), f"{np.mean(error > 1):.3f}")
 
 
@@ -170,9 +171,20 @@ def new_ground(laps: Laps) -> None:
         row(name, *np.mean(answers, axis=0))
 
 
+def put_down(folder: Path, model: State) -> None:
+    """Start once from each frame of `gazebo_starts`. Its first half was tuned on."""
+    starts, encoder, places = Laps(folder / "starts"), ConceptEncoder.from_state(model), []
+    for number in range(len(starts.table)):
+        encoder.places.begin_route()
+        places += starts.play(encoder, starts.table[number : number + 1], False)
+    error = errors(places, starts.table)
+    sent, wrong = np.isfinite(error[:, 0]).sum(), ((error[:, 0] > 1) | (error[:, 1] > 30)).sum()
+    print(f"\nPut down {len(places)} times: {sent} poses, {wrong} over 1 m or 30 degrees off")
+
+
 def main() -> None:
     parser = data_parser(__doc__)
-    parser.add_argument("laps", type=Path, help="a folder from benchmarks.gazebo_laps")
+    parser.add_argument("laps", type=Path, help="a folder from gazebo_laps and gazebo_starts")
     args = parser.parse_args()
     laps, encoder = Laps(args.laps), ConceptEncoder()
     first = errors(laps.play(encoder, laps[0], True), laps[0])
@@ -181,6 +193,7 @@ def main() -> None:
     print(f"First lap: {count} keyframes in {metres:.0f} m, {wrong} false revisits")
     model = encoder.state()
     restarts(laps, model)
+    put_down(args.laps, model)
     unchanged(laps, model)
     changed(laps, model, read_frames(args.data / "photos"))
     small_memory(laps, count)

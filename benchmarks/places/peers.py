@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 from skimage.feature import hog
 
-from benchmarks.places.routes import LATE, Answers
-from xtree_ros.vision.places.evidence import likelihood_ratios
-from xtree_ros.vision.places.filter import NEAR, Belief
-from xtree_ros.vision.places.search import APART, SHORTLIST
+from benchmarks.common import heading, row
+from benchmarks.places import restart
+from benchmarks.places.restart import LATE, Answers
+from xtree_ros.vision.places import filter as bayes
+from xtree_ros.vision.places.matcher import SHORTLIST
+from xtree_ros.vision.places.tuning import FITTED
 from xtree_ros.vision.settings import Settings
 
 Describe = Callable[[np.ndarray], Any]
 Compare = Callable[[list[Any], Any], np.ndarray]
-Decide = Callable[[np.ndarray, slice, float], Answers]
+Decide = Callable[[np.ndarray, float], np.ndarray]  # gives each frame's match, and if sent or new
+PRECISION = {"Nordland": 0.97, "Kitchen": 0.7}  # asked of a peer, in place of 0.98
+GAIN = 1.6  # each deviation by which a frame stands out multiplies its odds by e to this power
 VERIFIED = 5  # frames with the most ORB matches, on which RANSAC is run
 
 
@@ -67,13 +73,13 @@ def describe_orb(frame: np.ndarray) -> tuple[np.ndarray, Any]:
 def inliers(first: list[Any], second: list[Any]) -> np.ndarray:
     """Count the ORB matches that fit one fundamental matrix, for the most promising frames."""
     table = np.zeros((len(second), len(first)))
-    for row, (points, descriptors) in zip(table, second, strict=True):
+    for counts, (points, descriptors) in zip(table, second, strict=True):
         pairs = [_pairs(descriptors, theirs) for _, theirs in first]
         for index in np.argsort([-len(own) for own, _ in pairs])[:VERIFIED]:
             own, theirs = pairs[index]
             if len(own) >= 8:
                 fit = cv2.findFundamentalMat(points[own], first[index][0][theirs], cv2.FM_RANSAC)
-                row[index] = 0 if fit[1] is None else np.count_nonzero(fit[1])
+                counts[index] = 0 if fit[1] is None else np.count_nonzero(fit[1])
     return table
 
 
@@ -86,32 +92,56 @@ def _pairs(own: Any, theirs: Any) -> tuple[np.ndarray, np.ndarray]:
     return good, nearest[good, 0]
 
 
-def by_threshold(table: np.ndarray, taught: slice, least: float) -> Answers:
+def by_threshold(table: np.ndarray, least: float) -> np.ndarray:
     """Send the best frame if it has at least so many inliers."""
-    rows = table[LATE:, taught]
-    sent = rows.max(axis=1) >= least
-    return Answers(rows.argmax(axis=1) + taught.start, sent, ~sent)
+    sent = table.max(axis=1) >= least
+    return np.array([table.argmax(axis=1), sent, ~sent])
 
 
-def by_filter(table: np.ndarray, taught: slice, even: float) -> Answers:
-    """Put similarities through the project's filter, measured against their own near misses."""
-    settings, belief, answers = Settings(), Belief(), []
-    route = np.arange(taught.stop - taught.start)
-    for row in table[LATE:, taught]:
-        expected = [index for index in belief.expected(route) if 0 <= index < len(route)]
-        at = np.union1d(np.argsort(-row)[:SHORTLIST], expected).astype(int)
-        others = row[abs(route - row.argmax()) >= APART]
-        spreads = (row[at] - others.mean()) / (others.std() + 1e-9)
-        belief = belief.updated(route, at, likelihood_ratios(2 * spreads, even), settings.history)
-        best = at[belief.probabilities[:-1].argmax()]
-        score = belief.probabilities[:-1][abs(at - best) <= NEAR].sum()
-        answers.append((best + taught.start, score >= settings.min_score, belief.probabilities[-1]))
-    match, sent, novelty = map(np.array, zip(*answers, strict=True))
-    return Answers(match, sent, novelty >= 0.5)
+def by_filter(table: np.ndarray, threshold: float) -> np.ndarray:
+    """Put similarities through the project's filter, measured against those of the other frames."""
+    count, belief, answers = table.shape[1], None, []
+    driven = sum(share * np.eye(count, k=links) for links, share in bayes.MOVES.items())
+    for similarities in table:
+        entered = (similarities >= np.sort(similarities)[-SHORTLIST]) / SHORTLIST
+        others = similarities[abs(np.arange(count) - similarities.argmax()) > bayes.NEAR + 1]
+        scores = (similarities - others.mean()) / (others.std() + 1e-9)
+        if belief is None:
+            prior = bayes.begun(entered, FITTED)
+        else:
+            prior = bayes.predicted(belief, bayes.Motion(np.asarray(driven), entered), FITTED)
+        belief = bayes.corrected(prior, (GAIN * (scores - threshold)).clip(FITTED.floor, 50))
+        where = belief.sum(axis=0)
+        best = where[:-1].argmax()
+        score = where[:-1][abs(np.arange(count) - best) <= bayes.NEAR].sum()
+        answers.append((best, score >= Settings().min_score, where[-1] >= 0.5))
+    return np.transpose(answers)
 
 
 PEERS: dict[str, tuple[Describe, Compare, Decide, np.ndarray]] = {
-    "ORB with RANSAC": (describe_orb, inliers, by_threshold, np.arange(10, 150, 2)),
-    "HOG, same filter": (describe_hog, cosines, by_filter, np.arange(1, 12, 0.25)),
-    "DINOv2-small, same filter": (describe_dinov2, cosines, by_filter, np.arange(1, 12, 0.25)),
+    "orb": (describe_orb, inliers, by_threshold, np.arange(10, 150, 2)),
+    "hog": (describe_hog, cosines, by_filter, np.arange(0.5, 6, 0.125)),
+    "dinov2": (describe_dinov2, cosines, by_filter, np.arange(0.5, 6, 0.125)),
 }
+
+
+def report(data: Path, name: str) -> None:
+    """Give a peer, in hindsight and for each route, its best threshold that is safe."""
+    describe, compare, decide, thresholds = PEERS[name]
+    heading(name, *restart.FIGURES, *restart.NEW_GROUND, "Recall@1", "CPU ms a frame")
+    for route in restart.all_routes(data):
+        first, second = route.passes
+        described, began = [describe(route.frames[i]) for i in first], time.process_time()
+        table = compare(described, [describe(route.frames[i]) for i in second])
+        spent = 1e3 * (time.process_time() - began) / len(second)
+        right = np.array([route.apart(frame, first) <= 1 for frame in second[LATE:]])
+        safe = [(0.0, *[np.nan] * 4)]
+        for threshold in thresholds:
+            runs = []
+            for taught in (first, *restart.halves(route)):
+                match, sent, new = decide(table[LATE:, taught], threshold)
+                runs.append(Answers(right[np.arange(len(match)), taught[match]], sent > 0, new > 0))
+            figures = *restart.whole(route, runs[0]), *restart.new_ground(route, runs[1:])
+            if figures[1] >= PRECISION.get(route.name, 0.98) and figures[3] <= 0.01:
+                safe.append(figures)
+        row(route.name, *max(safe), restart.recall_at_1(route, table.argmax(axis=1)), spent)

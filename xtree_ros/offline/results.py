@@ -107,7 +107,7 @@ class Results:
         shutil.rmtree(drafts, ignore_errors=True)
         drafts.mkdir()
         write_tables(rows, [outcome.name for outcome in outcomes], drafts)
-        search_index.write(rows, encoder, drafts)
+        search_index.write(rows, drafts)
         report = Report(rows, search_index.Thumbnails(drafts), several=len(outcomes) > 1)
         write_png(drafts / REPORT, report.draw(encoder))
         if interrupted and self._existing():

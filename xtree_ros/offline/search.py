@@ -1,7 +1,7 @@
 """Finds the moments among a run's results that look most like a picture.
 
 Edge hashes pick a shortlist from any number of frames in milliseconds. The shortlist's thumbnails
-are then compared with the picture by where each concept lies in them.
+are then compared with the picture by the matcher that recognises places.
 """
 
 from __future__ import annotations
@@ -16,11 +16,12 @@ import numpy as np
 from xtree_ros.offline import search_index, thumbnails
 from xtree_ros.sources.codecs import unpack
 from xtree_ros.vision.drawing.canvas import FAINT, blank, fitted, panel, printable, table, write
-from xtree_ros.vision.encoder import ConceptEncoder
+from xtree_ros.vision.places.alignment import to_bytes
+from xtree_ros.vision.places.matcher import Matches
+from xtree_ros.vision.places.view import cells_of
 
 SHORTLIST = 100
-ROWS, COLUMNS = 12, 16  # the cells in which concepts are counted
-SLIDE = 3  # columns by which two views may be shifted sideways
+UNRELATED = 0.2  # the likeness of two pictures that have nothing in common
 STILL_BITS = 24  # hashes of a camera that stands still differ by fewer
 TAKEN = 2**15 - 1  # a distance that no hash has
 PANEL = (256, 192)
@@ -56,7 +57,6 @@ class Search:
         if not len(self._hashes) == len(self._frames) == self._starts[-1]:
             raise ValueError(f"the files in {folder} are from different runs")
         self._thumbnails = search_index.Thumbnails(folder)
-        self._vocabulary = ConceptEncoder.load(folder / search_index.VOCABULARY)
 
     def find(self, picture: np.ndarray, top: int = 5, apart: float = 1.0) -> list[Moment]:
         """Return the most similar moments, best first, for an 8-bit grey or BGR picture.
@@ -68,8 +68,7 @@ class Search:
         # Separate moments fill the list, and single frames find the best of each moment.
         rows = self._nearest(distances.copy(), max(SHORTLIST, 3 * top), apart)
         rows |= self._nearest(distances, SHORTLIST, min(apart, 1e-9))
-        wanted = self._layout(unpack(thumbnails.pack(small), colour=True))
-        moments = {row: self._moment(row, wanted) for row in sorted(rows)}
+        moments = self._moments(sorted(rows), unpack(thumbnails.pack(small), colour=True))
         chosen: list[Moment] = []
         free = np.ones(len(distances), bool)
         for row in sorted(moments, key=lambda row: -moments[row].similarity):
@@ -109,22 +108,18 @@ class Search:
     def _recording(self, row: int) -> int:
         return int(np.searchsorted(self._starts, row, "right")) - 1
 
-    def _moment(self, row: int, wanted: np.ndarray) -> Moment:
-        number, thumbnail = self._recording(row), self._thumbnails[row]
-        seconds = (self._stamps[row] - self._stamps[self._starts[number]]) / 1e9
-        cosines = wanted @ self._layout(thumbnail).T / ROWS  # of each column with each
-        slides = range(-SLIDE, SLIDE + 1)
-        similarity = max(cosines.trace(slide) / (COLUMNS - abs(slide) / 2) for slide in slides)
-        where = self._names[number], int(self._frames[row]), int(self._stamps[row])
-        return Moment(*where, float(seconds), float(similarity), thumbnail)
-
-    def _layout(self, thumbnail: np.ndarray) -> np.ndarray:
-        """Say, for each column of cells, which concepts are more common there than elsewhere."""
-        roots = np.sqrt(self._vocabulary.process(thumbnail, learn=False).shares(ROWS, COLUMNS))
-        roots -= roots.mean(axis=(0, 1))
-        cells = _BLUR @ (_BLUR[:ROWS, :ROWS] @ roots.swapaxes(0, 1)).reshape(COLUMNS, -1)
-        cells = cells.reshape(COLUMNS, ROWS, -1)
-        return (cells / (np.linalg.norm(cells, axis=2, keepdims=True) + 1e-6)).reshape(COLUMNS, -1)
+    def _moments(self, rows: list[int], picture: np.ndarray) -> dict[int, Moment]:
+        """Compare a picture with the thumbnails of some rows."""
+        pictures, cells = [self._thumbnails[row] for row in rows], cells_of(picture)
+        matches = Matches(cells, cells, [to_bytes(cells_of(other)) for other in pictures])
+        similarities = ((matches.likeness - UNRELATED) / (1 - UNRELATED)).clip(0, 1).tolist()
+        moments = {}
+        for row, thumbnail, similarity in zip(rows, pictures, similarities, strict=True):
+            number = self._recording(row)
+            seconds = (self._stamps[row] - self._stamps[self._starts[number]]) / 1e9
+            where = self._names[number], int(self._frames[row]), int(self._stamps[row])
+            moments[row] = Moment(*where, float(seconds), similarity, thumbnail)
+        return moments
 
 
 def draw_sheet(picture: np.ndarray, moments: list[Moment]) -> np.ndarray:
@@ -145,6 +140,3 @@ def draw_sheet(picture: np.ndarray, moments: list[Moment]) -> np.ndarray:
 def _distances(hashes: np.ndarray, one: np.ndarray) -> np.ndarray:
     """Count the bits in which each hash differs from one."""
     return cv2.batchDistance(hashes, one, -1, normType=cv2.NORM_HAMMING, K=1)[0].ravel()
-
-
-_BLUR = np.exp(-0.8 * (np.arange(COLUMNS)[:, None] - np.arange(COLUMNS)) ** 2).astype(np.float32)

@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 import shutil
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from xtree_ros.offline import rows as pieces
 from xtree_ros.sources.codecs import unpack
-from xtree_ros.vision.encoder import ConceptEncoder
 
 HASHES = "search/hashes.npy"
 SIZES = "search/thumbnail_bytes.npy"
 THUMBNAILS = "search/thumbnails.bin"  # JPEG files, one after the other
-VOCABULARY = "search/vocabulary.npz"  # the patch concepts alone: a map can be slow to load
-FILES = (HASHES, SIZES, THUMBNAILS, VOCABULARY)
+FILES = (HASHES, SIZES, THUMBNAILS)
 
 
-def write(rows: pieces.Rows, encoder: ConceptEncoder, folder: Path) -> None:
+def write(rows: pieces.Rows, folder: Path) -> None:
     """Write FILES into a folder."""
     (folder / HASHES).parent.mkdir()
     for name in (HASHES, SIZES):
@@ -30,12 +26,6 @@ def write(rows: pieces.Rows, encoder: ConceptEncoder, folder: Path) -> None:
         for piece in rows.pieces:
             with (piece / pieces.THUMBNAILS).open("rb") as part:
                 shutil.copyfileobj(part, file)
-    left_out: dict[str, Any] = dict.fromkeys(
-        ("max_colours", "max_surfaces", "max_scenes", "max_keyframes"), 0
-    )
-    vocabulary = ConceptEncoder(**asdict(encoder.settings) | left_out)
-    vocabulary.patches.restore(encoder.patches.state())
-    vocabulary.save(folder / VOCABULARY)
 
 
 class Thumbnails:

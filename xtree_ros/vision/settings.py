@@ -119,7 +119,9 @@ class Settings:
         0.5, "X-tree: narrowest side to cut (epsilon); pixels span 0 to 1.", 0.0, 1.0
     )
     seed: int = _setting(0, "Seeds the order of patches and the learner.", 0, 2**31 - 1)
-    history: int = _setting(10, "Views that one place answer uses, its own included.", 1, 100)
+    history: int = _setting(
+        10, "Frames that one answer of `xtree places` uses, its own included.", 1, 100
+    )
     max_keyframes: int = _setting(5000, "The place memory's budget; 0 turns it off.", 0, 50_000)
     recent_seconds: float = _setting(
         5.0, "A place answer is never a frame younger than this.", 0.0, 3600.0

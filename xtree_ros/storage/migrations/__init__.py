@@ -15,7 +15,8 @@ STEPS: dict[int, tuple[Callable[[State], None], ...]] = {
         places.keyframes_gain_ids_poses_and_names,
         layers.patches_become_a_layer,  # last, since it moves the learner
     ),
-    2: (),  # format 3 adds surfaces, classes and the ground, which an older model starts without
+    # Format 3 also adds surfaces, classes and the ground, which an older model starts without.
+    2: (places.keyframes_become_linked_places,),
 }
 
 

@@ -6,6 +6,8 @@ import numpy as np
 
 from xtree_ros.storage.state import State, require
 
+STEP_GAP = 0.45  # format 2 kept how much the view changed between keyframes; this is one step
+
 
 def keyframes_gain_ids_poses_and_names(state: State) -> None:
     """Format 1 to 2. Each picture is kept exactly, as a PGM file, and is described on loading."""
@@ -35,3 +37,26 @@ def keyframes_gain_ids_poses_and_names(state: State) -> None:
     for name in old.arrays:
         del state.arrays[f"places.{name}"]
     state.add("places", State("keyframes", values, arrays))
+
+
+def keyframes_become_linked_places(state: State) -> None:
+    """Format 2 to 3. Each keyframe is a place, linked to the next, and its pose is its one fix."""
+    if state.kind != "encoder":
+        return
+    old = state.part("places")
+    entries = old.array("entries", np.int64, None, 6).copy()
+    count, ids, frames = len(entries), entries[:, 0], entries[:, 5]
+    poses, gaps = old.array("poses", np.float64, count, 5), old.array("gaps", np.float32, count)
+    require((frames >= -1).all(), "a keyframe's name is wrong")
+    fixes = np.column_stack([ids, frames, poses])[frames >= 0]
+    steps = (gaps[1:] / STEP_GAP).clip(1, count).astype(np.int64)
+    entries[:, 5] = ids
+    del state.arrays["places.poses"], state.arrays["places.gaps"]
+    state.arrays |= {
+        "places.entries": entries,
+        "places.views": np.tile([0.0, 1.0], (count, 1)),
+        "places.links": np.column_stack([ids[:-1], ids[1:], steps]),
+        "places.fixes": fixes,
+        "places.dirt": np.zeros((60, 80), np.float32),
+    }
+    old.values["mount"] = [0.0, 0.0]

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from xtree_ros.vision.places.descriptor import CHANNELS, COLUMNS, ROWS
+from xtree_ros.vision.places.edges import CHANNELS, COLUMNS, ROWS
 
 BLOCK_ROWS, BLOCK_COLUMNS = 3, 12  # of blocks in a picture
 HIGH, WIDE = ROWS // BLOCK_ROWS, COLUMNS // BLOCK_COLUMNS  # cells in a block
@@ -54,15 +54,10 @@ class Alignment:
         The blocks move together, and then each may slide a little further on its own: by one cell,
         or by up to three. Scoring both rewards a close fit and allows a loose one.
         """
-        near = _loosened(_loosened(self.fits, 1), 2)
+        near = _loosened(_loosened(self.fits, 2), 1)
         far = _loosened(_loosened(_loosened(near, 2), 1), 1)
         close, loose = (fits.sum(axis=0).max(axis=(0, 1)) for fits in (near, far))
         return (CLOSE * close + (1 - CLOSE) * loose) / BLOCKS
-
-    @cached_property
-    def rigid_similarity(self) -> np.ndarray:
-        """The same with no sliding, which tells places apart better from the same viewpoint."""
-        return self._rigid.max(axis=(0, 1)) / BLOCKS
 
     def shift(self, index: int) -> tuple[float, float]:
         """Return how far right and down one descriptor's scene lies in the view, in frames."""

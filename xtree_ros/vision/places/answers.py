@@ -1,88 +1,133 @@
-"""From the filter's belief to an answer: the checked match, the change and the pose."""
+"""From the filter's belief to an answer: the match, the pose and the change."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from functools import cache, partial
-
-import numpy as np
+from typing import NamedTuple
 
 from xtree_ros.vision.places import change
+from xtree_ros.vision.places.camera import Camera
 from xtree_ros.vision.places.change import ChangeDetector, Earlier
-from xtree_ros.vision.places.filter import NEAR
-from xtree_ros.vision.places.keyframes import Keyframes
-from xtree_ros.vision.places.locating import FieldOfView, beside, locate
+from xtree_ros.vision.places.filter import likeliest
+from xtree_ros.vision.places.keyframes import Keyframe
+from xtree_ros.vision.places.locating import by_sight
+from xtree_ros.vision.places.map import Map
 from xtree_ros.vision.places.place import Place
-from xtree_ros.vision.places.search import Search
 from xtree_ros.vision.places.standstill import Standstill
 from xtree_ros.vision.places.tracking import Sighting
 
 CHANGE_NOVELTY = 0.8  # the novelty of a sure change, which stays below that of a new place
 
 
-class Answers:
-    """Fills in a `Place` from a search of a map.
+class Match(NamedTuple):
+    """The likeliest place for a view.
 
     Attributes:
-        field: The camera's field of view, which turns an offset into an angle.
+        keyframe: The place's view that fits best.
+        probability: That the robot is at this place or one beside it.
+        offset, likeness: How the view compares with the place's first.
+        pictures: Those of the keyframe and then of its neighbours, to judge a change by.
     """
 
-    def __init__(self, keyframes: Keyframes, min_score: float) -> None:
-        self.field = FieldOfView()
-        self._keyframes, self._min_score = keyframes, min_score
+    keyframe: Keyframe
+    probability: float
+    offset: float
+    likeness: float
+    pictures: list[Earlier]
+
+
+def best_match(graph: Map, sighting: Sighting, by_looks: bool = False) -> Match | None:
+    """Choose among the places near the likeliest the one that is seen from closest by.
+
+    If none is much alike, it is the middle one, or with `by_looks` the one that fits best.
+    """
+    margins, matches = sighting.step.margins, sighting.compared.matches
+    near, probability = likeliest(graph, margins.places, sighting.step.where)
+    if not near:
+        return None
+    views = [margins.views[index] for index in (sorted(near) if by_looks else near)]
+    closest = matches.closest(views)
+    best = views[0] if closest is None else closest
+    keyframe = sighting.compared.keyframes[best]
+    around = graph.around(keyframe.place)
+    pairs = zip(margins.places, margins.views, strict=True)
+    beside = [view for place, view in pairs if abs(around.get(place, 0)) == 1][:2]
+    pictures = [
+        Earlier(
+            sighting.compared.keyframes[view], matches.alignment.shift(view), matches.likeness[view]
+        )
+        for view in (best, *beside)
+    ]
+    offset, likeness = pictures[0].shift[0], float(pictures[0].likeness)
+    return Match(
+        keyframe, probability, keyframe.offset + offset, min(keyframe.likeness, likeness), pictures
+    )
+
+
+class Answers:
+    """Fills in a `Place` from a sighting.
+
+    Attributes:
+        camera: What is known of the camera.
+    """
+
+    def __init__(self, graph: Map, min_score: float) -> None:
+        self.camera = Camera()
+        self._map, self._min_score = graph, min_score
         self._detector = ChangeDetector()
 
-    def give(self, place: Place, sighting: Sighting, home: Standstill | None = None) -> Place:
-        """Answer a view. `home` is given once the camera has stood long enough to know it."""
-        view, search, belief = sighting[:3]
-        if not len(search.at):
+    def give(
+        self,
+        place: Place,
+        sighting: Sighting,
+        match: Match | None,
+        parked: Standstill | None = None,
+    ) -> Place:
+        """Answer a view. `parked` is given once the camera has stood long enough to know it."""
+        if not sighting.compared.keyframes:
             return place
-        probabilities = belief.probabilities
-        place = replace(place, novelty=float(probabilities[-1]), change=0.0)
+        place = replace(place, novelty=float(sighting.step.where[-1]), change=0.0)
         earlier: list[Earlier] = []
-        if search.candidates:
-            place, earlier = self._matched(place, search, probabilities[:-1])
-        if home and not place.revisit:  # familiar, but no return: the robot never left
-            own = self._keyframes[search.at[search.likeness[: len(search.at)].argmax()]]
+        if match:
+            place = self._matched(place, match)
+            earlier = match.pictures[: None if place.revisit else 1]
+        if parked and not place.revisit:  # familiar, but no return: the robot never left
+            own = sighting.compared.keyframes[int(sighting.compared.matches.likeness[:-1].argmax())]
             place = replace(place, match=own, score=0.0, novelty=0.0, offset=0.0)
-            earlier = [Earlier(home.steady or home.view)]
-        elif home and home.steady:
-            earlier.insert(0, Earlier(home.steady))
+            earlier = [Earlier(parked.steady or parked.view)]
+        elif parked and parked.steady:
+            earlier.insert(0, Earlier(parked.steady))
         if not earlier:
             return place
 
-        unexplained = cache(partial(self._detector.unexplained, view.picture, earlier))
-        place = replace(place, _difference=lambda: change.cells(unexplained()))
-        if not (place.revisit or home):
+        view, camera = sighting.compared.view, self.camera
+        unexplained = cache(partial(self._detector.unexplained, view, earlier, camera.dirt))
+        place = replace(
+            place, _difference=lambda: change.cells(view.mount.as_taken(unexplained().changed))
+        )
+        if not (place.revisit or parked):
             return place
-        amount = change.amount(unexplained())
+        if sighting.stepped and not parked:
+            camera.dirt = change.dirt_after(camera.dirt, unexplained())
+        amount = change.amount(unexplained().changed)
         return replace(place, change=amount, novelty=max(place.novelty, CHANGE_NOVELTY * amount))
 
-    def _matched(
-        self, place: Place, search: Search, probabilities: np.ndarray
-    ) -> tuple[Place, list[Earlier]]:
-        """Choose the match. Return it with its picture and that of its better neighbour."""
-        keyframes, alignment = self._keyframes, search.alignment
-        at = search.at[: search.candidates]
-        likeliest = int(probabilities.argmax())
-        (near,) = (abs(at - at[likeliest]) <= NEAR).nonzero()
-        poses = [keyframes[index].pose for index in at.tolist()]
-        same = [beside(poses[likeliest], pose) for pose in poses]  # as where a loop closes
-        score = min(1.0, float(probabilities[np.union1d(near, np.flatnonzero(same))].sum()))
-        middle = np.average(at[near], weights=probabilities[near] + 1e-300)
-        best = search.nearest(near.tolist(), int(abs(at - middle).argmin()))
-        index, apart = int(at[best]), abs(at - at[best])
-        match, (offset, _) = keyframes[index], alignment.shift(best)
-        revisit, pose = score >= self._min_score, None
-        if revisit and match.pose:
-            around = [k.pose for k in keyframes[max(0, index - 1) : index + 2] if k is not match]
-            turn, likeness = offset * self.field.radians, float(search.likeness[best])
-            pose = locate(match.pose, around, turn, likeness)
-        place = replace(place, match=match, score=score, revisit=revisit, offset=offset, pose=pose)
-        neighbours = np.flatnonzero(apart == 1).tolist()
-        neighbours.sort(key=lambda which: -search.likeness[which])
-        nearest = [best, *neighbours] if revisit else [best]
-        return place, [
-            Earlier(keyframes[at[which]], alignment.shift(which), search.likeness[which])
-            for which in nearest
-        ]
+    def _matched(self, place: Place, match: Match) -> Place:
+        keyframe, pose = match.keyframe, None
+        revisit = match.probability >= self._min_score
+        if revisit and keyframe.pose:
+            turn, spacing = (
+                match.offset * self.camera.field.radians,
+                self._map.spacing(keyframe.place),
+            )
+            pose = by_sight(keyframe.pose, turn, match.likeness, spacing)
+        offset = match.offset - keyframe.offset
+        return replace(
+            place,
+            match=keyframe,
+            score=match.probability,
+            revisit=revisit,
+            offset=offset,
+            pose=pose,
+        )

@@ -26,6 +26,9 @@ USUAL = (0.5, 0.65), (0.5, 0.2)
 OPPONENTS = np.array([[0.114, 0.587, 0.299], [-1.5, 0, 1.5], [-0.75, 1.5, -0.75]], np.float32)
 GREY_GAIN = 2.6  # a grey picture has only brightness to differ in
 BLACK = 8  # grey values added before two are divided
+DIRT_STEPS = 20  # over which differences are averaged, to find those that travel with the camera
+DIRTY = 0.35  # the share of MOST that such a mean reaches on dirt
+AROUND_DIRT = np.ones((5, 5), np.uint8)
 NONE: Any = None
 SQUARE = np.ones((3, 3), np.uint8)
 PIXELS = np.dstack(np.meshgrid(np.arange(WIDTH), np.arange(HEIGHT))).astype(np.float32)
@@ -40,6 +43,13 @@ class Earlier(NamedTuple):
     likeness: float = 1.0  # the less, the more a difference in viewpoint explains
 
 
+class Unexplained(NamedTuple):
+    """What earlier pictures leave unexplained, for each pixel of a small picture."""
+
+    changed: np.ndarray  # from 0.5 it is a change
+    differences: np.ndarray  # in grey values, up to MOST
+
+
 class ChangeDetector:
     """Warps earlier pictures onto the present one, and finds what none of them explains."""
 
@@ -47,17 +57,18 @@ class ChangeDetector:
         self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._flow.setFinestScale(1)
 
-    def unexplained(self, picture: np.ndarray, earlier: Sequence[Earlier]) -> np.ndarray:
-        """Return how changed each pixel of a small picture is. From 0.5 it is a change.
+    def unexplained(self, view: View, earlier: Sequence[Earlier], dirt: np.ndarray) -> Unexplained:
+        """Find what has changed in a view, apart from where its lens is dirty.
 
         The earlier pictures are tried in turn, for as long as anything is left to explain.
         """
-        now = resized(picture, WIDTH, HEIGHT)
+        now = resized(view.picture, WIDTH, HEIGHT)
         least = np.full((HEIGHT, WIDTH), np.inf, np.float32)
         likeness = earlier[0].likeness
         allowance, quantile = UNLIKE * max(0, ALIKE - likeness), np.interp(likeness, *USUAL)
         moved = min(1.0, max(0.0, 4 * (1 - likeness)))
-        weights = 1 - np.float32(moved) * _SIDEWAYS
+        weights = (1 - np.float32(moved) * _SIDEWAYS) * (cv2.dilate(dirt, AROUND_DIRT) < DIRTY)
+        weights *= view.mount.levelled(np.ones_like(weights), cv2.BORDER_CONSTANT)
         for before in earlier:
             least = np.minimum(least, self._differences(now, before))
             seen = np.where(least < np.inf, least, np.float32(0))
@@ -67,7 +78,7 @@ class ChangeDetector:
             changed = means / np.float32(2 * limit)
             if amount(changed) < 0.4:
                 break
-        return changed
+        return Unexplained(changed, seen)
 
     def _differences(self, now: np.ndarray, earlier: Earlier) -> np.ndarray:
         """Return how far each pixel is from an earlier picture's; infinity where that has none."""
@@ -88,13 +99,18 @@ class ChangeDetector:
         return excess
 
 
+def dirt_after(dirt: np.ndarray, unexplained: Unexplained) -> np.ndarray:
+    """Return the mean differences after one more step along a known route."""
+    return dirt + (unexplained.differences / np.float32(MOST) - dirt) / np.float32(DIRT_STEPS)
+
+
 def amount(changed: np.ndarray) -> float:
-    """Turn the result of `unexplained` into one number from 0 to 1. From 0.5 it is a change."""
+    """Turn `Unexplained.changed` into one number from 0 to 1. From 0.5 it is a change."""
     return min(max(2 * float(changed.max()) - 0.5, 0.0), 1.0)
 
 
 def cells(changed: np.ndarray) -> np.ndarray:
-    """Reduce the result of `unexplained` to ROWS by COLUMNS."""
+    """Reduce `Unexplained.changed` to ROWS by COLUMNS."""
     return cv2.resize(changed, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA).clip(0, 1)
 
 

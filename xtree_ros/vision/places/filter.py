@@ -1,91 +1,115 @@
-"""A Bayes filter over the keyframes, with one more state for "not on the map".
+"""A Bayes filter over where the robot is, and over whether the conditions are faint or clear.
 
-It moves on by steps, which are changes of view and not ticks of a clock. Keyframes are made a step
-apart, so a robot on a known route passes about one keyframe a step, whatever its speed.
+A belief has a row for each condition, and a column for each place that the last view was compared
+with. Its last column is new ground. The filter moves on by steps, which are changes of view and not
+ticks of a clock. Places are made a step apart, so the robot passes about one a step at any speed.
+
+The functions also take stacks of beliefs, along further axes in front.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import cached_property
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-# The probabilities of passing -2, -1, 0, 1, 2, 3 and 4 keyframes in one step.
-MOVES = np.array([0.005, 0.02, 0.13, 0.68, 0.11, 0.03, 0.01])
-BACK = 2
-JUMP = 0.002  # of turning up anywhere on the map; the rest is that of leaving it
-JOIN = 0.002  # of coming onto the map from new ground
-START = 0.5  # of being on the map when nothing has been seen yet
-LOOK_ALIKE = 0.02  # of new ground that looks just like some keyframe
-NEAR = 2  # keyframes this close to the match count as the same place
+from xtree_ros.vision.places.locating import beside
+from xtree_ros.vision.places.map import Map
+from xtree_ros.vision.places.tuning import Tuning
+
+# The probability of passing so many links in a step.
+MOVES = {-2: 0.005, -1: 0.02, 0: 0.13, 1: 0.69, 2: 0.115, 3: 0.03, 4: 0.01}
+NEAR = 2  # links: places this close to the match count as the same place
+CENTRES = 3  # the likeliest places, each of which is tried as the middle of such a stretch
+NEGLIGIBLE = 0.01  # a probability
 
 
-class Step(NamedTuple):
-    """What one view says."""
+class Motion(NamedTuple):
+    """How the robot may have come to each place that a view was compared with."""
 
-    ids: np.ndarray  # the keyframes that it was compared with
-    likelihoods: np.ndarray  # of the view at each of those, and last on new ground
-    transition: np.ndarray  # to those states, from the states of the step before
-    on_map: float  # the probability of being on the map, before the view was seen
+    driven: np.ndarray  # the probability of each, from each place of the step before
+    entered: np.ndarray  # the same for a robot that comes from new ground or was carried
 
 
-@dataclass(frozen=True)
-class Belief:
-    """Where the robot is, by its latest steps. The empty belief knows nothing."""
+def driven(graph: Map, sources: Sequence[int], targets: Sequence[int]) -> np.ndarray:
+    """Return the probability of driving from each of some places to each of others, in a step."""
+    column = {place: index for index, place in enumerate(targets)}
+    table = np.zeros((len(sources), len(targets)))
+    for row, source in enumerate(sources):
+        around = graph.around(source)
+        distances, pace = list(around.values()), 1 / graph.steps_ahead(source)
+        for place in around.keys() & column.keys():
+            links = around[place]
+            share = MOVES.get(links, 0.0) / distances.count(links)  # forks share theirs
+            # Where the map has been thinned, the robot stays at a place for more than a step.
+            table[row, column[place]] = pace * share + (1 - pace) * (not links)
+    return table
 
-    steps: tuple[Step, ...] = ()
 
-    @property
-    def ids(self) -> np.ndarray:
-        """The keyframes at which the robot may be."""
-        return self.steps[-1].ids if self.steps else np.empty(0, np.int64)
+def begun(entered: np.ndarray, tuning: Tuning) -> np.ndarray:
+    """Return the belief before the first view of a route."""
+    on_map = math.exp(tuning.start) * entered
+    where = np.concatenate([on_map, 1 - on_map.sum(axis=-1, keepdims=True)], axis=-1)
+    to_faint, to_clear = math.exp(tuning.to_faint), math.exp(tuning.to_clear)
+    # With nothing to compare, the map is about to be made, in today's conditions.
+    has_map = entered.any(axis=-1, keepdims=True)
+    faint = np.where(has_map, math.exp(tuning.faint_start), to_faint / (to_faint + to_clear))
+    return np.stack([faint * where, (1 - faint) * where], axis=-2)
 
-    def expected(self, route: np.ndarray) -> list[int]:
-        """Return the indices at which the next view is likely, given all the keyframes' ids."""
-        probabilities = self.probabilities[:-1]
-        likeliest = [i for i in np.argsort(-probabilities)[:2] if probabilities[i] > 0.01]
-        return [
-            at + move for at in route.searchsorted(self.ids[likeliest]) for move in range(-1, 4)
-        ]
 
-    def updated(
-        self,
-        route: np.ndarray,
-        at: np.ndarray,
-        ratios: np.ndarray,
-        history: int,
-        carry: bool = True,
-    ) -> Belief:
-        """Return the belief one step on, which uses the last `history` steps.
+def predicted(belief: np.ndarray, motion: Motion, tuning: Tuning) -> np.ndarray:
+    """Return the belief a step later, before that step's view is seen."""
+    leave, jump = math.exp(tuning.leave), math.exp(tuning.jump)
+    join = np.exp([[tuning.faint_join], [tuning.clear_join]])
+    to_faint, to_clear = math.exp(tuning.to_faint), math.exp(tuning.to_clear)
+    belief = np.array([[1 - to_clear, to_faint], [to_clear, 1 - to_faint]]) @ belief
+    on_map, off_map = belief[..., :-1], belief[..., -1:]
+    mapped = on_map.sum(axis=-1, keepdims=True)
+    arrived = (1 - leave - jump) * (on_map @ motion.driven)
+    arrived += (jump * mapped + join * off_map) * motion.entered[..., None, :]
+    elsewhere = mapped + off_map - arrived.sum(axis=-1, keepdims=True)
+    return np.concatenate([arrived, elsewhere], axis=-1)
 
-        `route` holds the ids of all keyframes. The new view was compared with those at the indices
-        `at`, and is `ratios` times as likely to be seen at each as somewhere unrelated. With
-        `carry`, the steps before those still say whether the robot was on the map, but not where.
-        """
-        moves = at[:, None] - route.searchsorted(self.ids) + BACK
-        transition = np.zeros((len(at) + 1, len(self.ids) + 1))
-        transition[:-1, :-1] = MOVES.take(moves, mode="clip") * (
-            (moves >= 0) & (moves < len(MOVES))
-        )
-        transition[:-1, :-1] += JUMP / max(1, len(at))
-        transition[:-1, -1] = JOIN / max(1, len(at))
-        transition[-1] = 1 - transition.sum(axis=0)
-        elsewhere = 1 + LOOK_ALIKE * ratios.sum() / max(1, len(at))
-        on_map = 1 - transition[-1] @ self.probabilities if self.steps and carry else START
-        step = Step(route[at], np.append(ratios, elsewhere), transition, on_map if len(at) else 0)
-        return Belief((*self.steps, step)[-history:])
 
-    @cached_property
-    def probabilities(self) -> np.ndarray:
-        """The probability of being at each of `ids`, and last that of new ground."""
-        if not self.steps:
-            return np.ones(1)
-        first, *later = self.steps
-        count = len(first.ids)
-        prior = np.append(np.full(count, first.on_map / max(1, count)), 1 - first.on_map)
-        weights = first.likelihoods * prior
-        for step in later:
-            weights = step.likelihoods * (step.transition @ (weights / weights.sum()))
-        return weights / weights.sum()
+def corrected(prior: np.ndarray, log_ratios: np.ndarray) -> np.ndarray:
+    """Return the belief once a view has been seen."""
+    belief = prior.copy()
+    belief[..., :-1] *= np.exp(log_ratios)
+    return belief / belief.sum(axis=(-2, -1), keepdims=True)
+
+
+def in_hindsight(
+    belief: np.ndarray, motion: Motion, later: np.ndarray, tuning: Tuning
+) -> np.ndarray:
+    """Correct a step's belief by what is now believed of the next, to which `motion` led."""
+    states = np.eye(belief.size).reshape(-1, *belief.shape)
+    transition = predicted(states, motion, tuning).reshape(belief.size, -1)
+    surprise = later.ravel() / (belief.ravel() @ transition + 1e-300)
+    return belief * (transition @ surprise).reshape(belief.shape)
+
+
+def likeliest(graph: Map, places: Sequence[int], where: np.ndarray) -> tuple[list[int], float]:
+    """Return the indices of the likeliest stretch of places, from the middle out, and its sum.
+
+    `where` is the probability of each place. Any that the map no longer has is left out. The sum
+    includes places that have the same pose, as where a loop has closed.
+    """
+    weights = where.tolist()
+    centres = (graph.around(places[index]) for index in np.argsort(-where[:-1])[:CENTRES].tolist())
+    stretches = [
+        {i: around[p] for i, p in enumerate(places) if abs(around.get(p, math.inf)) <= NEAR}
+        for around in centres
+    ]
+    links = max(stretches, key=lambda indices: sum(weights[i] for i in indices), default={})
+    if not links:
+        return [], 0.0
+    total = sum(weights[index] for index in links)
+    middle = sum(weights[index] * apart for index, apart in links.items()) / (total + 1e-300)
+    near = sorted(links, key=lambda index: (abs(links[index] - middle), -weights[index]))
+    pose = graph.places[places[near[0]]].pose
+    for index, place in enumerate(places):
+        if weights[index] > NEGLIGIBLE and index not in links and place in graph.places:
+            total += weights[index] * beside(pose, graph.places[place].pose)
+    return near, min(total, 1.0)

@@ -1,56 +1,33 @@
-"""From a match to a pose on the floor."""
+"""From a match to a pose on the floor, and from several poses to one."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 
+from xtree_ros.vision.places.matcher import STEP
 from xtree_ros.vision.places.poses import SPEED, TURN_RATE, Pose
-from xtree_ros.vision.places.search import STEP
 
-USUAL_FIELD = 1.2  # radians across a frame, until the robot's own turns have shown it
-PRIOR = 0.05  # the weight of that guess, in squared radians of turning
-LEAST_ERROR = 0.1, 0.05  # metres and radians
-SAME_PLACE = 0.75  # metres
-USUAL_SPACING = 0.5  # metres to the next keyframe, where that has no pose
+LEAST_METRES = 0.1  # the error of a pose by sight, at best
+LEAST_RADIANS = 0.05
+USUAL_SPACING = 0.5  # metres to the next place, where that has no pose
+SAME_METRES = 0.75  # places whose poses are this close are one place
+SAME_RADIANS = 0.5
+DISAGREE = 3.0  # deviations from which two poses are not the same
+PASSES = 5  # whose fixes a place keeps
 
 
-class FieldOfView:
-    """Learns how many radians a frame's width stands for, from steps on which the robot turned.
+def by_sight(pose: Pose, turn: float, likeness: float, spacing: float) -> Pose:
+    """Return the pose of a view that seems to be turned by `turn` from one taken at `pose`.
 
-    Attributes:
-        sums: Of each turn squared, and of each turn times its offset.
+    Places lie a step apart, so their `spacing` says how far the robot goes before the view changes,
+    and `likeness` says by how many steps the views differ. A move sideways looks like a turn, so
+    neither is taken as sure.
     """
-
-    def __init__(self) -> None:
-        self.sums = [0.0, 0.0]
-        self._pose: Pose | None = None
-
-    @property
-    def radians(self) -> float:
-        squares, products = self.sums[0] + PRIOR, self.sums[1] + PRIOR / USUAL_FIELD
-        return min(max(squares / max(products, 1e-9), 0.2), math.tau)
-
-    def add_step(self, pose: Pose | None, offset: float | None) -> None:
-        """Take in the pose at a step, and how far the scene has shifted since the one before."""
-        before, self._pose = self._pose, pose
-        if before and pose and offset is not None and before.frame == pose.frame:
-            turn = math.remainder(pose.yaw - before.yaw, math.tau)
-            self.sums = [self.sums[0] + turn * turn, self.sums[1] + turn * offset]
-
-
-def locate(pose: Pose, neighbours: Sequence[Pose | None], turn: float, likeness: float) -> Pose:
-    """Return the robot's pose at a keyframe's `pose`, from which it seems to have turned by `turn`.
-
-    The keyframes lie a step apart, so their spacing says how far the robot goes before the view
-    changes, and `likeness` says by how many steps this view differs. A move sideways looks like a
-    turn, so neither is taken as sure.
-    """
-    near = [other for other in neighbours if other and other.frame == pose.frame]
-    spacing = min((math.dist(pose[:2], other[:2]) for other in near), default=USUAL_SPACING)
     steps = max(0.0, 1 - likeness) / (1 - STEP)
-    distance = LEAST_ERROR[0] + max(spacing, USUAL_SPACING / 2) * (0.25 + steps**2 / 2)
-    angle = LEAST_ERROR[1] * (1 + steps**2) + abs(turn) / 3
+    distance = LEAST_METRES + max(spacing, USUAL_SPACING / 2) * (0.25 + steps**2 / 2)
+    angle = LEAST_RADIANS * (1 + steps**2) + abs(turn) / 3
     return pose._replace(
         yaw=math.remainder(pose.yaw + turn, math.tau),
         position_variance=pose.position_variance + distance**2,
@@ -66,8 +43,64 @@ def aged(pose: Pose, seconds: float) -> Pose:
     )
 
 
+def deviations(
+    one: Pose, other: Pose, metres: float = LEAST_METRES, radians: float = LEAST_RADIANS
+) -> float:
+    """Return how many deviations apart two poses are, allowing these errors beside their own."""
+    if one.frame != other.frame:
+        return math.inf
+    position = one.position_variance + other.position_variance + metres**2
+    heading = one.yaw_variance + other.yaw_variance + radians**2
+    turn = math.remainder(one.yaw - other.yaw, math.tau)
+    return math.sqrt(math.dist(one[:2], other[:2]) ** 2 / position + turn**2 / heading)
+
+
 def beside(one: Pose | None, other: Pose | None) -> bool:
-    """Say whether two keyframes' poses are known to be the same place."""
+    """Say whether two poses are known to be those of one place."""
     if not (one and other and one.frame == other.frame):
         return False
-    return math.dist(one[:2], other[:2]) <= SAME_PLACE
+    turn = abs(math.remainder(one.yaw - other.yaw, math.tau))
+    return math.dist(one[:2], other[:2]) <= SAME_METRES and turn <= SAME_RADIANS
+
+
+def fused(one: Pose, other: Pose) -> Pose:
+    """Return the weighted mean of two poses. They may share an error, so it is no surer."""
+    share = _share(one.position_variance, other.position_variance)
+    turn = math.remainder(other.yaw - one.yaw, math.tau)
+    return one._replace(
+        x=one.x + share * (other.x - one.x),
+        y=one.y + share * (other.y - one.y),
+        yaw=math.remainder(one.yaw + _share(one.yaw_variance, other.yaw_variance) * turn, math.tau),
+        position_variance=min(one.position_variance, other.position_variance),
+        yaw_variance=min(one.yaw_variance, other.yaw_variance),
+    )
+
+
+def consensus(fixes: Sequence[Pose]) -> Pose | None:
+    """Return the mean of the largest group of fixes that agree. Of equal groups the older wins."""
+    if len(set(fixes)) < 2:
+        return fixes[0] if fixes else None
+    groups = [[fix for fix in fixes if deviations(fix, centre) < DISAGREE] for centre in fixes]
+    largest = max(groups, key=len)
+    return reduce(fused, largest)
+
+
+def with_fix(fixes: Sequence[Pose], fix: Pose) -> Sequence[Pose]:
+    """Return a place's fixes after one more pass.
+
+    A pose from odometry serves only until there is any other. A fix that merely bears out a surer
+    pose counts as that pose, so that passes in poor light do not wear a good one away.
+    """
+    known = consensus(fixes)
+    if known is None or known.odometry > fix.odometry:
+        return (fix,)
+    if fix.odometry:
+        return fixes
+    if deviations(known, fix) < 1 and known.position_variance <= fix.position_variance:
+        fix = known
+    return (*fixes, fix)[-PASSES:]
+
+
+def _share(one: float, other: float) -> float:
+    """Return the weight of the second of two measurements, from their variances."""
+    return one / (one + other) if one + other else 0.5

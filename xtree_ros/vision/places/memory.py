@@ -6,18 +6,21 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from xtree_ros.storage.state import State, require
+from xtree_ros.storage.state import State
 from xtree_ros.vision.layers.concepts import Concepts
 from xtree_ros.vision.layers.sketch import BLANK, Sketch
-from xtree_ros.vision.places.answers import Answers
+from xtree_ros.vision.places.answers import Answers, best_match
 from xtree_ros.vision.places.clock import Clock
-from xtree_ros.vision.places.keyframes import Keyframe, Keyframes
+from xtree_ros.vision.places.keyframes import Keyframe
 from xtree_ros.vision.places.locating import aged
+from xtree_ros.vision.places.map import Map
 from xtree_ros.vision.places.place import Place
 from xtree_ros.vision.places.poses import Pose, checked_pose
+from xtree_ros.vision.places.reckoning import Reckoning
+from xtree_ros.vision.places.route import Frame, Route
 from xtree_ros.vision.places.saving import map_state, restore_map
 from xtree_ros.vision.places.standstill import PATIENCE_SECONDS
-from xtree_ros.vision.places.tracking import Tracker
+from xtree_ros.vision.places.tuning import FITTED, Tuning
 from xtree_ros.vision.places.view import NOISE, View
 from xtree_ros.vision.settings import Settings
 
@@ -26,7 +29,7 @@ SUDDEN = 0.5, 22.0  # unless the view changes by this share of its contrast, or 
 
 
 class PlaceMemory:
-    """Remembers keyframes, and names the one that a frame shows.
+    """Keeps a map of places, and names the one that a frame shows.
 
     A live camera calls `observe` with every frame. To compare two recordings frame for frame, call
     `remember` and `match` instead.
@@ -34,42 +37,43 @@ class PlaceMemory:
     Attributes:
         name: The name that places get from here on, while they are remembered. "" gives none.
         problem: Why the last frame got no answer, or what was assumed to give one; or "".
+        map: The places, and the links between them.
+        route: The present drive, whose `look` takes a frame from its edges to an answer.
     """
 
     def __init__(self, settings: Settings) -> None:
         self.name = self.problem = ""
         self._settings = settings
-        self._keyframes = Keyframes(settings.max_keyframes)
-        self._answers = Answers(self._keyframes, settings.min_score)
+        self.map = Map(settings.max_keyframes)
+        self._answers = Answers(self.map, settings.min_score)
         self._frames = 0
         self.begin_route()
 
     def __len__(self) -> int:
-        return len(self._keyframes)
+        return len(self.map.keyframes)
 
     @property
     def keyframes(self) -> Sequence[Keyframe]:
-        """The map, in the order in which it was driven."""
-        return self._keyframes
+        """The views of all the places, in the order in which they were kept."""
+        return self.map.keyframes
 
     @property
     def revision(self) -> int:
         """A number that grows whenever the map changes."""
-        return self._keyframes.revision
+        return self.map.revision
 
-    def begin_route(self) -> None:
+    def begin_route(self, tuning: Tuning = FITTED) -> None:
         """Start another recording: forget where the robot is, and let every keyframe answer."""
+        self.route = Route(self.map, self._answers, self._settings, tuning)
         self._clock = Clock(max(self._settings.recent_seconds, PATIENCE_SECONDS))
-        self._tracker = Tracker(self._keyframes, self._settings)
-        self._oldest = -math.inf if len(self) else math.inf  # when the first keyframe was made
+        self._first_id = self.map.next_id
         self.forget_odometry()
 
     def forget_odometry(self) -> None:
         """Drop the poses that are in an odometry frame. Call it when that frame has restarted."""
-        for index, keyframe in enumerate(self._keyframes[:]):
-            if keyframe.pose and keyframe.pose.odometry:
-                self._keyframes.update(index, pose=None)
-        self._answers.field.add_step(None, None)
+        self.route.upkeep.forget_odometry()
+        self.route.tracker.reckoning = Reckoning(self.map)
+        self._answers.camera.field.add_step(None, None)
         self._standing: tuple[Place, Sketch, float] | None = None  # an answer, its view and time
 
     def observe(
@@ -86,7 +90,7 @@ class PlaceMemory:
             return place
         if answer := self._answer_that_stands(concepts.sketch):
             return replace(answer, frame=place.frame, stamp_ns=place.stamp_ns, remembered=False)
-        place = self._look(_view(concepts), place, remember, pose)
+        place = self.route.look(self._frame(concepts, pose), place, self._clock.now, remember)
         self._standing = place, concepts.sketch, self._clock.now
         self.problem = self._problem(place, remember)
         return place
@@ -95,69 +99,37 @@ class PlaceMemory:
         """Make this frame a keyframe, whatever it shows."""
         if not self._settings.max_keyframes:
             raise ValueError("max_keyframes is 0, so no frame can be remembered")
-        self._oldest = -math.inf
-        return self._keep(_view(concepts), self._next(stamp_ns), checked_pose(pose))
+        frame, number = self._frame(concepts, checked_pose(pose)), self.map.next_id
+        place, self.route.oldest = self._next(stamp_ns), -math.inf
+        self.map.add(frame.as_keyframe(View(frame.pixels, frame.sketch), place, number))
+        if number > self._first_id and number - 1 in self.map.places:
+            self.map.link(number - 1, number, 1)
+        self.map.trim()
+        return replace(place, remembered=True)
 
     def match(self, concepts: Concepts, stamp_ns: int = 0) -> Place:
         """Answer this frame as the next step, from all the keyframes and `history` frames."""
-        return self._answers.give(self._next(stamp_ns), self._tracker.match(_view(concepts)))
+        frame = self._frame(concepts, None)
+        sighting = self.route.tracker.match(View(frame.pixels, frame.sketch))
+        match = best_match(self.map, sighting, by_looks=True)
+        return self._answers.give(self._next(stamp_ns), sighting, match)
 
     def state(self) -> State:
-        state = map_state(self._keyframes)
-        state.values |= {"frames": self._frames, "turns": list(self._answers.field.sums)}
+        state = map_state(self.map)
+        state.values["frames"] = self._frames
+        self._answers.camera.add_to(state)
         return state
 
     def restore(self, state: State) -> None:
         """Fill a new memory from a snapshot."""
         self._frames = state.count("frames")
-        squares, products = map(float, state.values["turns"])
-        require(abs(squares) + abs(products) < 1e18, "its turns are wrong")
-        self._answers.field.sums = [squares, products]
-        restore_map(state, self._keyframes)
+        self._answers.camera.restore(state)
+        restore_map(state, self.map)
         self.begin_route()
 
-    def _look(self, view: View, place: Place, remember: bool, pose: Pose | None) -> Place:
-        """Find the view on the map, answer, and bring the map up to date."""
-        now, wait = self._clock.now, self._settings.recent_seconds
-        sighting = self._tracker.locate(view, now)
-        standstill = self._tracker.standstill
-        assert standstill is not None
-        if now - self._oldest >= wait:
-            at_home = remember and standstill.still and standstill.seconds >= wait
-            place = self._answers.give(place, sighting, standstill if at_home else None)
-        if not remember:
-            return place
-
-        standstill.get_used_to(view, place.change >= 0.5, now, wait)
-        self._label(place, sighting.twin if standstill.parked else None, pose)
-        if sighting.stepped:
-            self._answers.field.add_step(pose, sighting.search.turn() if pose else None)
-        # What may be only a passer-by must not push another keyframe out.
-        has_room = len(self) < self._keyframes.capacity or not standstill.parked
-        if (sighting.stepped or not len(self)) and sighting.is_new and has_room:
-            self._tracker.made(self._keyframes.next_id, now)
-            self._oldest = min(self._oldest, now)
-            return self._keep(view, place, pose)
-        return place
-
-    def _label(self, place: Place, resting_at: int | None, pose: Pose | None) -> None:
-        """Give the present place the name in force, and a pose if it has none that lasts."""
-        match = place.match if place.revisit else None
-        index = self._keyframes.index_of(match.id) if match else resting_at
-        if index is None:
-            return
-        if self.name:
-            self._keyframes.update(index, name=self.name)
-        known = self._keyframes[index].pose
-        if match and pose and (known is None or known.odometry > pose.odometry):
-            turn = place.offset * self._answers.field.radians
-            self._keyframes.update(index, pose=pose._replace(yaw=pose.yaw - turn))
-
-    def _keep(self, view: View, place: Place, pose: Pose | None) -> Place:
-        parts = place.frame, place.stamp_ns, pose, self.name, view.jpeg(), view.stored
-        keyframe = Keyframe(self._keyframes.next_id, *parts)
-        self._keyframes.add(keyframe, self._keyframes.gap_to(view.cells))
-        return replace(place, remembered=True)
+    def _frame(self, concepts: Concepts, pose: Pose | None) -> Frame:
+        pixels = concepts.frame if concepts.bgr is None else concepts.bgr
+        return Frame(pixels, concepts.sketch, pose, self.name)
 
     def _answer_that_stands(self, sketch: Sketch) -> Place | None:
         """Return the last answer, if it is so young and its view so alike that it will do."""
@@ -182,7 +154,3 @@ class PlaceMemory:
     def _next(self, stamp_ns: int) -> Place:
         self._frames += 1
         return Place(self._frames - 1, int(stamp_ns))
-
-
-def _view(concepts: Concepts) -> View:
-    return View(concepts.frame if concepts.bgr is None else concepts.bgr, concepts.sketch)

@@ -2,22 +2,31 @@
 
 from __future__ import annotations
 
+import math
+
 import cv2
 import numpy as np
 
+from xtree_ros.vision.places.edges import COLUMNS, ROWS
+from xtree_ros.vision.places.poses import Pose
 from xtree_ros.vision.places.view import NOISE, View
 
 SAME_CELL = 0.8  # the cosine from which a cell shows what it showed
-MOST = 0.55  # the share of the view that must have been seen again
+TO_STOP = 0.7  # the share of the view that must have been seen again for a camera to come to rest,
+TO_STAY = 0.55  # and for one that is parked to stay so
 PARKED_SECONDS = 2.0  # after this long, a view that is blocked is waited for,
 PATIENCE_SECONDS = 5.0  # but for no longer than this
+MOVED = 0.1  # metres or radians by the robot's pose, from which it has moved
+PANS = 2  # views in a row whose scene has slid sideways, from which the camera has turned
+SLID = 0.45  # the mean cosine from which two views show one scene, side by side
 
 
 class Standstill:
     """Watches one view for as long as the camera stays on it.
 
     Passers-by hide some cells of the view, and then others. So the camera has not moved if most
-    cells have been seen again just where they were, even if never all in one frame.
+    cells have been seen again just where they were, even if never all in one frame. But one that
+    looks round also comes back to its view. So it has moved if its pose has, or the whole scene.
 
     Attributes:
         view: The view on which the camera came to rest.
@@ -27,8 +36,9 @@ class Standstill:
         steady: The last view in which nothing had moved for a while, if there has been one.
     """
 
-    def __init__(self, view: View, now: float) -> None:
-        self.view, self._since = view, now
+    def __init__(self, view: View, pose: Pose | None, now: float) -> None:
+        self.view, self._pose, self._since = view, pose, now
+        self._last, self._pans = view, 0
         self.seconds = 0.0
         self.still = self.blocked = False
         self.steady: View | None = None
@@ -39,18 +49,27 @@ class Standstill:
     def parked(self) -> bool:
         return self.seconds >= PARKED_SECONDS
 
-    def holds(self, view: View, now: float) -> bool:
+    def holds(self, view: View, scenery: np.ndarray, pose: Pose | None, now: float) -> bool:
         """Take in the next view, and say whether the camera may still be where it was."""
         cosines = np.einsum("ijk,ijk->ij", view.cells, self.view.cells)
         self._seen |= cv2.blur(cosines, (3, 3)) >= SAME_CELL
-        textured = self.view.textured
-        seen_again = self._seen[textured].sum() > MOST * textured.sum()
+        weights = self.view.textured * scenery
+        seen_again = (
+            weights[self._seen].sum() > (TO_STAY if self.parked else TO_STOP) * weights.sum()
+        )
         self.still = bool(seen_again) or not view.sketch.differs(self.view.sketch, NOISE)
         self.blocked = not self.still
+        last, self._last = self._last, view
+        if _moved(self._pose, pose):
+            return False
         if self.still:
-            self.seconds = now - self._since
+            self.seconds, self._pans = now - self._since, 0
             self._seen[:] = False
-        return self.still or (self.parked and now - self._since - self.seconds < PATIENCE_SECONDS)
+            return True
+        if not self.parked or now - self._since - self.seconds >= PATIENCE_SECONDS:
+            return False
+        self._pans = self._pans + 1 if _panned(last, view) else 0
+        return self._pans < PANS
 
     def get_used_to(self, view: View, changed: bool, now: float, wait: float) -> None:
         """Make a view `steady` once it has lasted `wait` seconds."""
@@ -59,3 +78,20 @@ class Standstill:
             self._quiet = view, now, changed
         elif now - since >= wait:
             self.steady, self._quiet = view, (view, now, False)
+
+
+def _moved(before: Pose | None, now: Pose | None) -> bool:
+    if not (before and now):
+        return False
+    turn = math.remainder(now.yaw - before.yaw, math.tau)
+    return math.hypot(now.x - before.x, now.y - before.y, turn) > MOVED
+
+
+def _panned(before: View, now: View) -> bool:
+    """Say whether a view is best explained as another that has slid by up to half its width."""
+    cosines = np.tensordot(before.cells, now.cells, ((0, 2), (0, 2))) / ROWS  # column by column
+    fits = {
+        slide: cosines.diagonal(slide).mean() for slide in range(-COLUMNS // 2, COLUMNS // 2 + 1)
+    }
+    best = max(fits, key=fits.__getitem__)
+    return best != 0 and fits[best] >= SLID

@@ -11,8 +11,9 @@ import numpy as np
 from xtree_ros.vision.grey import to_grey
 from xtree_ros.vision.layers.patches import halved_towards
 from xtree_ros.vision.layers.sketch import Sketch
-from xtree_ros.vision.places import alignment, descriptor
-from xtree_ros.vision.places.descriptor import HEIGHT, WIDTH
+from xtree_ros.vision.places import alignment, edges
+from xtree_ros.vision.places.edges import HEIGHT, WIDTH
+from xtree_ros.vision.places.mount import LEVEL, Mount
 
 PIXELS = WIDTH * HEIGHT
 MAX_JPEG_BYTES = 6500  # which bounds the size of a full map
@@ -26,14 +27,16 @@ class View:
     Parameters:
         frame: The frame, grey or BGR, at any size.
         sketch: The frame's sketch, to tell a change of view from noise.
+        mount: What levels the frame.
     """
 
-    def __init__(self, frame: np.ndarray, sketch: Sketch) -> None:
-        self.sketch = sketch
+    def __init__(self, frame: np.ndarray, sketch: Sketch, mount: Mount = LEVEL) -> None:
+        self.sketch, self.mount = sketch, mount
         rows, columns = frame.shape[:2]
         scale = min(1.0, math.sqrt(PIXELS / (rows * columns)))
         size = (min(max(3, round(scale * side)), 4 * WIDTH) for side in (columns, rows))
-        self.picture = resized(frame, *size).copy()
+        self.as_taken = resized(frame, *size).copy()
+        self.picture = mount.levelled(self.as_taken)
         self.cells = cells_of(self.picture)
 
     @cached_property
@@ -44,8 +47,8 @@ class View:
     @cached_property
     def textured(self) -> np.ndarray:
         """Which of the descriptor's cells show more than noise."""
-        edges = cv2.morphologyEx(self.sketch.pixels, cv2.MORPH_GRADIENT, np.ones((3, 3)))
-        return cv2.resize(edges, (descriptor.COLUMNS, descriptor.ROWS)) > TEXTURE
+        contrast = cv2.morphologyEx(self.sketch.pixels, cv2.MORPH_GRADIENT, np.ones((3, 3)))
+        return cv2.resize(contrast, (edges.COLUMNS, edges.ROWS)) > TEXTURE
 
     def jpeg(self) -> bytes:
         """Return the picture at the best quality that fits a keyframe's budget."""
@@ -58,7 +61,7 @@ class View:
 
 def cells_of(picture: np.ndarray) -> np.ndarray:
     """Describe a picture of any size."""
-    return descriptor.describe(resized(to_grey(picture), WIDTH, HEIGHT))
+    return edges.describe(resized(to_grey(picture), WIDTH, HEIGHT))
 
 
 def resized(picture: np.ndarray, width: int, height: int) -> np.ndarray:

@@ -32,11 +32,11 @@ def describe(grey: np.ndarray) -> np.ndarray:
     return cells.reshape(ROWS, COLUMNS, CHANNELS)
 
 
-def signatures(cells: np.ndarray) -> np.ndarray:
-    """Return three short unit vectors for a quick search: as seen, and turned to either side."""
+def signatures(cells: np.ndarray, count: int = 3) -> np.ndarray:
+    """Return short unit vectors for a quick search: as seen, and turned to either side."""
     bands = (_BANDS @ cells.reshape(ROWS, -1)).reshape(SIGNATURE_ROWS, COLUMNS, CHANNELS)
-    pooled = (_STRIPS[:, None] @ bands).reshape(len(_STRIPS), SIGNATURE_SIZE)
-    return pooled / (np.linalg.norm(pooled, axis=1, keepdims=True) + np.float32(1e-6))
+    pooled = (_STRIPS[:count, None] @ bands).reshape(count, SIGNATURE_SIZE)
+    return pooled / (np.sqrt(np.einsum("ij,ij->i", pooled, pooled)) + np.float32(1e-6))[:, None]
 
 
 def _edges(grey: np.ndarray) -> np.ndarray:

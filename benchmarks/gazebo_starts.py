@@ -1,0 +1,83 @@
+"""Record what the Gazebo robot sees when it is put down anywhere in the house, at any heading.
+
+python -m benchmarks.gazebo_starts LAPS
+
+The frames and their true poses go into LAPS/starts, laid out like the laps.
+"""
+
+from __future__ import annotations
+
+import argparse
+import math
+import subprocess
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import yaml
+from tqdm import tqdm
+
+from benchmarks.gazebo_laps import COLUMNS, frame_path
+from xtree_ros.share import share_folder
+from xtree_ros.simulation import gazebo
+from xtree_ros.simulation.session import private_session
+
+STARTS = 400
+CLEARANCE = 0.35  # metres from the robot's centre to any wall or thing
+STALE_FRAMES = 12  # that may be on their way when the robot is moved
+
+
+def free_poses() -> Iterator[tuple[float, float, float]]:
+    """Yield random poses at which the robot touches nothing."""
+    plan = yaml.safe_load((share_folder() / "sim" / "plan.yaml").read_text())
+    rooms = np.array([room["area"] for room in plan["rooms"].values()]).reshape(-1, 2, 2)
+    things = np.array([corners for corners, *_ in plan["things"]]).reshape(-1, 2, 3)
+    things = things[things[:, 1, 2] > 0.01, :, :2]  # without the rugs
+    rng = np.random.default_rng(0)
+    while True:
+        low, high = rng.choice(rooms)
+        at = rng.uniform(low + CLEARANCE, high - CLEARANCE)
+        if not ((at > things[:, 0] - CLEARANCE) & (at < things[:, 1] + CLEARANCE)).all(1).any():
+            yield float(at[0]), float(at[1]), rng.uniform(-math.pi, math.pi)
+
+
+def move_robot(install: Path, x: float, y: float, yaw: float) -> None:
+    turn = f"z: {math.sin(yaw / 2)} w: {math.cos(yaw / 2)}"
+    request = f'name: "robot" position {{x: {x} y: {y}}} orientation {{{turn}}}'
+    command = [f"{install}/bin/gz", "service", "-s", "/world/house/set_pose", "--req", request]
+    command += ["--reqtype", "gz.msgs.Pose", "--reptype", "gz.msgs.Boolean", "--timeout", "60000"]
+    subprocess.run(command, env=gazebo.environment(install), check=True, capture_output=True)
+
+
+def record(folder: Path) -> None:
+    """Write frames/*.jpg, and poses.csv with one row for each."""
+    install = gazebo.find_gazebo()
+    (folder / "frames").mkdir(parents=True)
+    poses = list(islice(free_poses(), STARTS))
+    images: list[Any] = []
+    with private_session(folder / "logs", gazebo.NAMESPACE) as session:
+        session.listener.subscribe("sensor_msgs/msg/Image", "image", images.append)
+        gazebo.start_world(session, install)
+        session.wait_for(lambda: images, "the first frame")
+        for number, pose in enumerate(tqdm(poses)):
+            move_robot(install, *pose)
+            images.clear()
+            session.wait_for(lambda: len(images) > STALE_FRAMES, "a frame")
+            image = images[-1]
+            pixels = np.asarray(image.data).reshape(image.height, image.width, 3)
+            cv2.imwrite(frame_path(folder, number), pixels[..., ::-1])
+    table = [(number, 0, 0, *pose) for number, pose in enumerate(poses)]
+    np.savetxt(folder / "poses.csv", table, "%.7g", ",", header=COLUMNS, comments="")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("laps", type=lambda text: Path(text).expanduser())
+    record(parser.parse_args().laps / "starts")
+
+
+if __name__ == "__main__":
+    main()

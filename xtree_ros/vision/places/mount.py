@@ -1,0 +1,90 @@
+"""Notices a camera that has been rolled or tilted since the map was made, and levels it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+ROLL_STEP = 3  # degrees, to which a roll is found
+LEAST_ROLL = 9  # degrees: the matcher copes with less
+TILTS = (
+    0.33,
+    -0.33,
+    0.18,
+    -0.18,
+    0.0,
+)  # of the frame's height; the matcher copes with 0.1 more or less
+PROOF = 0.15  # the similarity by which another mount must have fitted better, added up over steps
+FADING = 0.8  # what is left of that sum after a step
+PROMISE = 0.03  # a mount whose sum has reached this is tried again at once
+EAGER_STEPS = 20  # off the map, on each of which another mount is tried
+LATER_EVERY = 10  # steps, after those
+
+
+class Mount(NamedTuple):
+    """What brings a frame to the attitude that the map was made in."""
+
+    roll: float = 0.0  # degrees by which it is turned anticlockwise
+    tilt: float = 0.0  # the share of its height by which it is then moved down
+
+    def levelled(self, picture: np.ndarray, border: int = cv2.BORDER_REFLECT) -> np.ndarray:
+        return self._warped(picture, cv2.INTER_LINEAR, border)
+
+    def as_taken(self, picture: np.ndarray) -> np.ndarray:
+        """Undo `levelled`."""
+        return self._warped(picture, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_CONSTANT)
+
+    def _warped(self, picture: np.ndarray, flags: int, border: int) -> np.ndarray:
+        if not any(self):
+            return picture
+        rows, columns = picture.shape[:2]
+        matrix = cv2.getRotationMatrix2D((columns / 2, rows / 2), self.roll, 1)
+        matrix[1, 2] += self.tilt * rows
+        return cv2.warpAffine(picture, matrix, (columns, rows), None, flags, border)
+
+
+LEVEL = Mount()
+
+
+class MountSearch:
+    """Tries other mounts while the robot is off the map, one a step, until one proves better."""
+
+    def __init__(self, mount: Mount) -> None:
+        self._mount, self._steps = mount, 0
+        self._leads: dict[Mount, float] = defaultdict(float)
+
+    def better(self, grey: np.ndarray, fit: Callable[[Mount], float]) -> Mount | None:
+        """Take in a step's picture as it was taken. `fit` gives its best similarity on the map."""
+        self._steps += 1
+        for mount in self._leads:
+            self._leads[mount] *= FADING
+        tried = max(self._leads, key=self._leads.__getitem__, default=None)
+        if tried is None or self._leads[tried] < PROMISE:
+            if self._steps > EAGER_STEPS and self._steps % LATER_EVERY:
+                return None
+            others = self._others(grey)
+            turns = self._steps if self._steps <= EAGER_STEPS else self._steps // LATER_EVERY
+            tried = others[(turns - 1) % len(others)]
+        self._leads[tried] += fit(tried) - fit(self._mount)
+        return tried if self._leads[tried] >= PROOF else None
+
+    def _others(self, grey: np.ndarray) -> list[Mount]:
+        """Return the mounts that are worth a try, the likeliest first."""
+        mount, roll = self._mount, upright_roll(grey)
+        rolled = [mount._replace(roll=roll)] * (abs(roll - mount.roll) >= LEAST_ROLL)
+        tilted = [mount._replace(tilt=tilt) for tilt in TILTS if tilt != mount.tilt]
+        return rolled + tilted + [LEVEL] * any(mount)
+
+
+def upright_roll(grey: np.ndarray) -> float:
+    """Return the roll, within 45 degrees, that makes the most edges upright or level."""
+    smooth = cv2.GaussianBlur(grey, (0, 0), 1)
+    across, down = (cv2.Scharr(smooth, cv2.CV_32F, x, 1 - x, scale=1 / 32) for x in (1, 0))
+    strength, angle = cv2.cartToPolar(across, down, angleInDegrees=True)
+    strength /= cv2.blur(strength, (13, 13)) + np.float32(2.5)  # so that faint edges count too
+    bins = np.rint((angle + 45) / ROLL_STEP).astype(int) % (90 // ROLL_STEP)
+    return float(np.bincount(bins.ravel(), strength.ravel() ** 2).argmax() * ROLL_STEP - 45)

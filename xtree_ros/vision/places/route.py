@@ -1,0 +1,162 @@
+"""One drive over the map, from a start at which nothing is known of where the robot is."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from xtree_ros.vision.grey import to_grey
+from xtree_ros.vision.layers.sketch import Sketch
+from xtree_ros.vision.places import likelihood
+from xtree_ros.vision.places.answers import Answers, Match, best_match
+from xtree_ros.vision.places.keyframes import Keyframe
+from xtree_ros.vision.places.map import Map
+from xtree_ros.vision.places.matcher import STEP, best_similarity
+from xtree_ros.vision.places.mount import Mount, MountSearch
+from xtree_ros.vision.places.place import Place
+from xtree_ros.vision.places.poses import Pose
+from xtree_ros.vision.places.standstill import Standstill
+from xtree_ros.vision.places.tracking import Sighting, Tracker
+from xtree_ros.vision.places.tuning import Tuning
+from xtree_ros.vision.places.upkeep import SURE, Upkeep
+from xtree_ros.vision.places.view import View
+from xtree_ros.vision.settings import Settings
+
+LEAST_OVERLAP = 0.75 * STEP  # the likeness from which the shift between two steps' views is trusted
+
+
+class Frame(NamedTuple):
+    """A frame as it comes to the place memory, with its pose and the name in force."""
+
+    pixels: np.ndarray
+    sketch: Sketch
+    pose: Pose | None
+    name: str
+
+    def as_keyframe(self, view: View, place: Place, keyframe_id: int) -> Keyframe:
+        """Return the frame as the first view of a new place."""
+        return Keyframe(
+            id=keyframe_id,
+            frame=place.frame,
+            stamp_ns=place.stamp_ns,
+            pose=self.pose,
+            name=self.name,
+            picture_file=view.jpeg(),
+            descriptor=view.stored,
+            place=keyframe_id,
+        )
+
+
+class Route:
+    """Answers a live camera's frames, and keeps the map up to date. Nothing of it is saved.
+
+    Attributes:
+        tracker: Where the robot is.
+        oldest: When the first keyframe was made, by the route's clock.
+    """
+
+    def __init__(self, graph: Map, answers: Answers, settings: Settings, tuning: Tuning) -> None:
+        self.tracker = Tracker(graph, settings, tuning)
+        self.upkeep = Upkeep(graph, self.tracker, answers.camera.field)
+        self.oldest = -math.inf if graph.keyframes else math.inf
+        self._map, self._answers, self._wait = graph, answers, settings.recent_seconds
+        answers.camera.begin_route()
+        self._mounts = MountSearch(answers.camera.mount)
+        self._standstill: Standstill | None = None
+        self._at_rest = self.tracker.track, self.upkeep.trail, graph.next_id
+
+    def look(self, frame: Frame, place: Place, now: float, remember: bool) -> Place:
+        """Take a frame from its edges to an answer."""
+        tracker = self.tracker
+        view = View(frame.pixels, frame.sketch, self._answers.camera.mount)  # edges
+        standstill = self._watch(view, frame.pose, now)
+        compared = tracker.compare(view, now)  # matcher
+        margins = likelihood.measure(compared, self._map)
+        sighting = tracker.update(compared, margins, frame.pose, now, standstill.still)  # filter
+        if self._remounted(sighting, remember):
+            return self.look(frame, place, now, remember)
+        match = best_match(self._map, sighting)
+        if now - self.oldest >= self._wait:  # pose, name and change
+            parked = remember and standstill.still and standstill.seconds >= self._wait
+            place = self._answers.give(place, sighting, match, standstill if parked else None)
+        sure = match if match and match.probability >= SURE else None
+        if sure and place.pose:
+            place = replace(place, pose=tracker.reckoning.correct(place.pose, sighting.stepped))
+        if remember and self._remember(frame, place, sighting, sure, standstill, now):  # map
+            place = replace(place, remembered=True)
+        return place
+
+    def _remember(
+        self,
+        frame: Frame,
+        place: Place,
+        sighting: Sighting,
+        sure: Match | None,
+        standstill: Standstill,
+        now: float,
+    ) -> bool:
+        """Bring the map up to date, and say whether the frame became a keyframe."""
+        view, changed = sighting.compared.view, place.change >= 0.5
+        self._answers.camera.keep()
+        standstill.get_used_to(view, changed, now, self._wait)
+        if sure:
+            self.upkeep.label(
+                sure.keyframe.place, frame.name, frame.pose, sure.offset, sure.likeness
+            )
+        elif standstill.parked and sighting.resting_at:
+            self.upkeep.label(sighting.resting_at.place, frame.name)
+        if sighting.stepped and frame.pose:
+            overlaps = sighting.compared.follows and sighting.step.overlap >= LEAST_OVERLAP
+            offset = sighting.compared.matches.alignment.shift(-1)[0] if overlaps else None
+            self._answers.camera.field.add_step(frame.pose, offset)
+        # What may be only a passer-by must not push another keyframe out.
+        has_room = len(self._map.keyframes) < self._map.capacity or not standstill.parked
+        if not (has_room and (sighting.stepped or not self._map.keyframes)):
+            return False
+        kept = self.upkeep.add_step(sighting, partial(frame.as_keyframe, view, place), now, changed)
+        if kept:
+            self.oldest = min(self.oldest, now)
+        return kept
+
+    def _watch(self, view: View, pose: Pose | None, now: float) -> Standstill:
+        """If the camera turns out not to have moved, take back the steps that passers-by caused."""
+        standstill, tracker = self._standstill, self.tracker
+        if standstill and not standstill.blocked:
+            self._at_rest = tracker.track, self.upkeep.trail, self._map.next_id
+        if not (standstill and standstill.holds(view, tracker.track.usual.scenery, pose, now)):
+            self._standstill = standstill = Standstill(view, pose, now)
+        elif standstill.still:
+            tracker.track, self.upkeep.trail, first_id = self._at_rest
+            self.upkeep.take_back(first_id)
+        return standstill
+
+    def _remounted(self, sighting: Sighting, remember: bool) -> bool:
+        """If the map fits far better with the camera turned, begin again with it turned so."""
+        compared, camera = sighting.compared, self._answers.camera
+        if not (sighting.stepped and compared.candidates):
+            return False
+        if sighting.step.where[-1] < 1 - SURE:
+            self._mounts = MountSearch(camera.mount)
+            return False
+        view = compared.view
+
+        def fit(mount: Mount) -> float:
+            if mount == camera.mount:
+                return float(compared.matches.alignment.similarity[: compared.candidates].max())
+            turned = View(view.as_taken, view.sketch, mount)
+            return best_similarity(
+                turned, self.tracker.track.usual, self._map.keyframes, compared.left
+            )
+
+        mount = self._mounts.better(to_grey(view.as_taken), fit)
+        if mount is None:
+            return False
+        camera.mount, self._mounts, self._standstill = mount, MountSearch(mount), None
+        if remember and compared.left < len(self._map.keyframes):  # these were made askew
+            self.upkeep.take_back(self._map.keyframes[compared.left].id)
+        self.tracker.begin()
+        return True
