@@ -76,7 +76,7 @@ class Replay:
         for number in range(len(trials[0].turns)):
             turns = [trial.turns[number] for trial in trials if len(trial.turns) > number]
             self._batches.append(_batch(turns, self._batches[-1].apart.shape[1] if number else 0))
-        costs = np.array([COURSES.get(trial.course, (1.0, 1.0)) for trial in trials])
+        costs = np.array([COURSES.get(trial.course, (1, 1)) for trial in trials], float)
         costs *= [[KINDS.get(trial.kind, 1)] for trial in trials]
         self._miss_costs = costs[:, 0]
         self._wrong_costs = costs[:, 1] * [WRONG_COSTS.get(t.kind, WRONG_COST) for t in trials]
