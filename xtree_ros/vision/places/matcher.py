@@ -72,6 +72,11 @@ class Comparison(NamedTuple):
     left: int
     follows: bool
 
+    @property
+    def best_similarity(self) -> float:
+        """How like the view the best of the candidates is."""
+        return float(self.matches.alignment.similarity[: self.candidates].max())
+
 
 def compare(
     view: View,
@@ -103,12 +108,6 @@ def compare(
     return Comparison(
         view, compared, todays[chosen], matches, len(shortlist), candidates, left, last is not None
     )
-
-
-def best_similarity(view: View, usual: UsualView, keyframes: Keyframes, left: int) -> float:
-    """Return how like a view the best of the first `left` keyframes is, by a short search."""
-    compared = compare(view, usual, keyframes, left, length=SHORTLIST // 2)
-    return float(compared.matches.alignment.similarity[: compared.candidates].max())
 
 
 def _highest(indices: np.ndarray, scores: np.ndarray, count: int) -> list[int]:

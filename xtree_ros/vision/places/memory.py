@@ -20,7 +20,6 @@ from xtree_ros.vision.places.reckoning import Reckoning
 from xtree_ros.vision.places.route import Frame, Route
 from xtree_ros.vision.places.saving import map_state, restore_map
 from xtree_ros.vision.places.standstill import PATIENCE_SECONDS
-from xtree_ros.vision.places.tuning import FITTED, Tuning
 from xtree_ros.vision.places.view import NOISE, View
 from xtree_ros.vision.settings import Settings
 
@@ -62,9 +61,9 @@ class PlaceMemory:
         """A number that grows whenever the map changes."""
         return self.map.revision
 
-    def begin_route(self, tuning: Tuning = FITTED) -> None:
+    def begin_route(self) -> None:
         """Start another recording: forget where the robot is, and let every keyframe answer."""
-        self.route = Route(self.map, self._answers, self._settings, tuning)
+        self.route = Route(self.map, self._answers, self._settings)
         self._clock = Clock(max(self._settings.recent_seconds, PATIENCE_SECONDS))
         self._first_id = self.map.next_id
         self.forget_odometry()

@@ -11,13 +11,7 @@ import numpy as np
 
 ROLL_STEP = 3  # degrees, to which a roll is found
 LEAST_ROLL = 9  # degrees: the matcher copes with less
-TILTS = (
-    0.33,
-    -0.33,
-    0.18,
-    -0.18,
-    0.0,
-)  # of the frame's height; the matcher copes with 0.1 more or less
+TILTS = 0.33, -0.33, 0.18, -0.18, 0.0  # of the frame's height; the matcher copes with 0.1 off
 PROOF = 0.15  # the similarity by which another mount must have fitted better, added up over steps
 FADING = 0.8  # what is left of that sum after a step
 PROMISE = 0.03  # a mount whose sum has reached this is tried again at once

@@ -33,7 +33,8 @@ class RecentKeyframes:
 
     def left(self, keyframes: Keyframes, now: float, travelled: float) -> int:
         """Count the keyframes, from the first, that the robot has left."""
-        for first, (made, last_seen) in list(self._behind.items()):
+        while self._behind:
+            first, (made, last_seen) = next(iter(self._behind.items()))
             if now - made < self._seconds or travelled - last_seen < LEFT:
                 return keyframes.index_of(first)
             del self._behind[first]

@@ -15,13 +15,12 @@ from xtree_ros.vision.places import likelihood
 from xtree_ros.vision.places.answers import Answers, Match, best_match
 from xtree_ros.vision.places.keyframes import Keyframe
 from xtree_ros.vision.places.map import Map
-from xtree_ros.vision.places.matcher import STEP, best_similarity
+from xtree_ros.vision.places.matcher import SHORTLIST, STEP, compare
 from xtree_ros.vision.places.mount import Mount, MountSearch
 from xtree_ros.vision.places.place import Place
 from xtree_ros.vision.places.poses import Pose
 from xtree_ros.vision.places.standstill import Standstill
 from xtree_ros.vision.places.tracking import Sighting, Tracker
-from xtree_ros.vision.places.tuning import Tuning
 from xtree_ros.vision.places.upkeep import SURE, Upkeep
 from xtree_ros.vision.places.view import View
 from xtree_ros.vision.settings import Settings
@@ -59,8 +58,8 @@ class Route:
         oldest: When the first keyframe was made, by the route's clock.
     """
 
-    def __init__(self, graph: Map, answers: Answers, settings: Settings, tuning: Tuning) -> None:
-        self.tracker = Tracker(graph, settings, tuning)
+    def __init__(self, graph: Map, answers: Answers, settings: Settings) -> None:
+        self.tracker = Tracker(graph, settings)
         self.upkeep = Upkeep(graph, self.tracker, answers.camera.field)
         self.oldest = -math.inf if graph.keyframes else math.inf
         self._map, self._answers, self._wait = graph, answers, settings.recent_seconds
@@ -146,11 +145,11 @@ class Route:
 
         def fit(mount: Mount) -> float:
             if mount == camera.mount:
-                return float(compared.matches.alignment.similarity[: compared.candidates].max())
+                return compared.best_similarity
             turned = View(view.as_taken, view.sketch, mount)
-            return best_similarity(
-                turned, self.tracker.track.usual, self._map.keyframes, compared.left
-            )
+            usual, keyframes = self.tracker.track.usual, self._map.keyframes
+            other = compare(turned, usual, keyframes, compared.left, length=SHORTLIST // 2)
+            return other.best_similarity
 
         mount = self._mounts.better(to_grey(view.as_taken), fit)
         if mount is None:

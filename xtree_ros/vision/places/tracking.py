@@ -19,7 +19,7 @@ from xtree_ros.vision.places.matcher import SHORTLIST, STEP, Comparison, compare
 from xtree_ros.vision.places.poses import Pose
 from xtree_ros.vision.places.recent import RecentKeyframes
 from xtree_ros.vision.places.reckoning import Reckoning
-from xtree_ros.vision.places.tuning import Tuning
+from xtree_ros.vision.places.tuning import FITTED
 from xtree_ros.vision.places.usual import UsualView
 from xtree_ros.vision.places.view import NOISE, View
 from xtree_ros.vision.settings import Settings
@@ -67,11 +67,11 @@ class Track(NamedTuple):
 class Tracker:
     """Where the robot is on one route."""
 
-    def __init__(self, graph: Map, settings: Settings, tuning: Tuning) -> None:
+    def __init__(self, graph: Map, settings: Settings) -> None:
         self.track = Track(UsualView.of(graph.keyframes))
         self.recent = RecentKeyframes(settings.recent_seconds)
         self.reckoning = Reckoning(graph)
-        self.tuning, self._map = tuning, graph
+        self._map = graph
         self._first_id = graph.next_id
         self._window: deque[tuple[Margins, float]] = deque(maxlen=settings.history)
         self._last_matched: View | None = None
@@ -149,14 +149,14 @@ class Tracker:
         by_pose, ruled_out = self.reckoning.weigh(places)
         earlier = [step.margins for step in before[-EARLIER:]]
         cues = likelihood.cues(margins, earlier, overlap, backed=by_pose > 0)
-        log_ratios = likelihood.log_ratios(cues, self.tuning)
-        log_ratios = likelihood.with_pose(log_ratios, by_pose, margins, self.tuning)
+        log_ratios = likelihood.log_ratios(cues, FITTED)
+        log_ratios = likelihood.with_pose(log_ratios, by_pose, margins, FITTED)
         driven = bayes.driven(self._map, last.margins.places if last else (), places)
         motion = bayes.Motion(driven, ~ruled_out / max(1, len(places)))
         if last:
-            prior = bayes.predicted(last.belief, motion, self.tuning)
+            prior = bayes.predicted(last.belief, motion, FITTED)
         else:
-            prior = bayes.begun(motion.entered, self.tuning)
+            prior = bayes.begun(motion.entered, FITTED)
         belief = bayes.corrected(prior, log_ratios)
         return Step(margins, overlap, cues, motion, belief)
 

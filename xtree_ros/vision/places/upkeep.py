@@ -17,6 +17,7 @@ from xtree_ros.vision.places.matcher import STEP, Matches
 from xtree_ros.vision.places.poses import Pose
 from xtree_ros.vision.places.recent import LEFT
 from xtree_ros.vision.places.tracking import HINDSIGHT, Sighting, Step, Tracker
+from xtree_ros.vision.places.tuning import FITTED
 
 SURE = 0.9  # the probability from which an answer may change a place
 NEW = 0.2  # the probability of new ground from which a view becomes a place
@@ -128,7 +129,7 @@ class Upkeep:
             if stop is self.trail[0] and stop.place is not None and not stop.made:
                 break
             step = stop.step
-            belief = bayes.in_hindsight(step.belief, later.motion, belief, self._tracker.tuning)
+            belief = bayes.in_hindsight(step.belief, later.motion, belief, FITTED)
             where, later = belief.sum(axis=0), step
             near, probability = bayes.likeliest(self._map, step.margins.places, where)
             if where[-1] >= SURE:
