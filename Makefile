@@ -1,10 +1,12 @@
 # With ROS 2 sourced, .venv sits on top of it and keeps its NumPy, which cv_bridge and the message
-# packages were built for. Without, .venv gets the ROS 2 wheels.
-PYTHON ?= python3
+# packages were built for. Without, .venv gets the ROS 2 wheels, and if possible the Python of
+# .python-version, which is the newest that they are built for.
 ifdef ROS_DISTRO
+PYTHON ?= python3
 VENV_FLAGS = --system-site-packages
 REQUIREMENTS = -e '.[test]' $$(.venv/bin/pip list --format freeze | grep -i '^numpy==')
 else
+PYTHON ?= $(or $(shell command -v python$(file <.python-version)),python3)
 REQUIREMENTS = -e '.[standalone,test]'
 endif
 READY = .venv/ready-$(or $(ROS_DISTRO),standalone)

@@ -92,8 +92,8 @@ def click_blindly(encoder: ConceptEncoder, lap: Lap, truth: np.ndarray, seed: in
         shown = np.flatnonzero((truth == label).mean(axis=(1, 2)) > WORTH_A_CLICK)
         for index in map(rng.choice, np.array_split(shown, CLICKS)):
             depths = depth(truth[index] == label)
-            cell = rng.choice(np.argwhere(depths >= min(INSIDE, depths.max())))
-            click(encoder, lap.frames[index], cell, str(label))
+            cells = np.argwhere(depths >= min(INSIDE, depths.max()))
+            click(encoder, lap.frames[index], cells[rng.choice(len(cells))], str(label))
 
 
 def click_on_errors(encoder: ConceptEncoder, lap: Lap, truth: np.ndarray, seed: int) -> None:

@@ -34,7 +34,7 @@ class Labeller:
             return np.full(cells.shape, -1, np.int16)
         own = nearest(cells.rows, self.centres)
         counts = np.bincount(own)
-        present = np.flatnonzero(counts >= min(FEWEST_CELLS, counts.max()))
+        present = np.flatnonzero(counts >= min(FEWEST_CELLS, int(counts.max())))
         ballots = np.zeros((len(counts), len(present)), np.float32)  # for each nearest surface
         ballots[present, np.arange(len(present))] = 1
         votes = cells.smooth(ballots.take(own, axis=0).reshape(*cells.shape, -1))
