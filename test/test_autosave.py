@@ -1,6 +1,8 @@
 """Keeping a model, with no ROS. test_node_model.py has the rest, on the real node."""
 
 import fcntl
+import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -66,3 +68,26 @@ def test_a_model_is_saved_where_only_a_writable_file_can_be_locked(tmp_path, mon
     teach(autosave, FRAMES[:3])
     autosave.close()
     assert ConceptEncoder.load(autosave.path).frames_learned == 3
+
+
+@pytest.mark.parametrize("disturb", [Path.touch, lambda path: path.write_bytes(path.read_bytes())])
+def test_a_file_that_is_touched_or_copied_back_is_still_the_one_that_is_saved(tmp_path, disturb):
+    autosave = keep(tmp_path / "model.npz", {})
+    for frames in (FRAMES[:10], FRAMES[10:20]):
+        teach(autosave, frames)
+        autosave.flush()
+        disturb(tmp_path / "model.npz")
+        os.utime(tmp_path / "model.npz", (1, 1))
+    autosave.close()
+    assert not autosave.conflict
+    assert ConceptEncoder.load(tmp_path / "model.npz").frames_learned == 20
+
+
+def test_the_next_start_names_what_was_saved_elsewhere(tmp_path):
+    first = keep(tmp_path / "model[1].npz", {})
+    teach(first, FRAMES[:10])
+    ConceptEncoder().save(first.path)
+    first.close()
+    assert first.path.name == "model[1].conflict-1.npz"
+    second = keep(tmp_path / "model[1].npz", {})
+    assert str(first.path) in second.conflict and "not been loaded" in second.conflict

@@ -36,6 +36,7 @@ class Autosave(Generic[SavedT]):
         self._last_attempt = time.monotonic()
         self.saves = 0
         self.failure = ""  # why the last attempt to write failed, until one succeeds
+        self._earlier_conflict = _earlier_conflict(file) if file else ""
         self.set_learning(learn)
         self.resumed = file is not None and file.path.exists()
         try:
@@ -53,7 +54,7 @@ class Autosave(Generic[SavedT]):
     def conflict(self) -> str:
         """What to tell the user if another program has written the model's file."""
         if not self._file or self._file.path == self._file.named:
-            return ""
+            return self._earlier_conflict
         return (
             f"another program wrote {self._file.named}, so this node now saves to {self.path}. "
             "The next start loads the first: move the second over it to keep this node's instead."
@@ -142,3 +143,12 @@ class Autosave(Generic[SavedT]):
 
     def _failed(self, error: Exception) -> None:
         self.failure = f"cannot save {self.path}: {getattr(error, 'strerror', None) or repr(error)}"
+
+
+def _earlier_conflict(file: LockedFile) -> str:
+    if not (kept := " and ".join(map(str, file.set_aside()))):
+        return ""
+    return (
+        f"what was learned while another program wrote {file.named} is in {kept}, and has not "
+        "been loaded. Stop the node, and delete that or move it over the first."
+    )

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import fcntl
+import glob
 import os
 import shutil
 from itertools import count
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 from xtree_ros.storage import model_file
 from xtree_ros.storage.model_file import FilePath
@@ -31,6 +33,11 @@ class LockedFile:
         self._drafts = self.path.with_name(f".{self.path.name}.saving")
         self._lock: int | None = None
         self._known = _version(self.path)
+
+    def set_aside(self) -> list[Path]:
+        """Return the files beside this one to which earlier writers had to turn."""
+        pattern = f"{glob.escape(self.named.stem)}.conflict-*{glob.escape(self.named.suffix)}"
+        return sorted(self.named.parent.glob(pattern))
 
     def claim(self) -> None:
         """Become the path's one writer, and clear away the drafts of one that was killed."""
@@ -87,10 +94,15 @@ def _open_lock(path: Path) -> int:
         return os.open(path, os.O_RDONLY | os.O_CREAT, 0o666)
 
 
-def _version(path: Path) -> tuple[int, int] | None:
-    """Return what changes when a file is written, or None if there is no file."""
+def _version(path: Path) -> list[tuple[str, int]] | None:
+    """Return the checksums of what a model file holds, or None if there is no file.
+
+    Unlike its time, they stay the same when a file is touched, or is copied back from a backup.
+    """
     try:
-        status = path.stat()
+        with ZipFile(path) as file:
+            return [(entry.filename, entry.CRC) for entry in file.infolist()]
     except FileNotFoundError:
         return None
-    return status.st_size, status.st_mtime_ns
+    except (OSError, ValueError, NotImplementedError, BadZipFile):
+        return []
