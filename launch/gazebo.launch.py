@@ -14,6 +14,7 @@ from launch_ros.actions import Node, SetParameter, SetRemap
 from launch import Action, LaunchContext, LaunchDescription
 from xtree_ros.ros import launch_actions as actions
 from xtree_ros.ros import launch_checks as checks
+from xtree_ros.ros.launch_scope import scoped_description
 from xtree_ros.share import camera_environment, share_folder
 from xtree_ros.simulation import gazebo
 
@@ -24,6 +25,7 @@ ARGUMENTS = {
     "wander": ("true", "Whether the robot drives itself; if not, it obeys cmd_vel"),
     "use_rviz": ("true", "Whether to open RViz"),
     "rviz_config_file": (str(SHARE / "config" / "gazebo.rviz"), "RViz's configuration"),
+    "pose_topic": ("true_pose", "A localiser's pose; Gazebo's true one stands in for it"),
     "source_name": ("gazebo", "A name for the saved model"),
     "shutdown_on_exit": ("true", "Whether the whole launch ends when the node or RViz does"),
 }
@@ -34,6 +36,7 @@ FRAMES = {
     "camera_optical": ("base_link", "--x 0.04 --z 0.8 --roll -1.570796 --yaw -1.570796"),
     "house": ("odom", "--x 3 --y 1.8"),
 }
+MARKERS = {"marker_frame": "house", "fixed_frame": "odom"}  # TF has no map frame here
 # Gazebo's window can hang when it is asked to end, and it has nothing to save.
 END_AT_ONCE = """trap 'kill -KILL $!; wait; exit 0' INT TERM HUP; "$@" & wait $!"""
 
@@ -103,7 +106,7 @@ def generate_launch_description() -> LaunchDescription:
         SetParameter("use_sim_time", True),
         # A real robot on the same network must not hear this one's clock or transforms.
         *(SetRemap(f"/{topic}", topic) for topic in ("clock", "tf", "tf_static")),
-        GroupAction([SetParameter("marker_frame", "house"), actions.include_xtree()]),
+        GroupAction([*(SetParameter(*each) for each in MARKERS.items()), actions.include_xtree()]),
         OpaqueFunction(function=start_simulation),
     ]
-    return LaunchDescription([*actions.declarations(ARGUMENTS), GroupAction(simulation)])
+    return scoped_description(ARGUMENTS, simulation)

@@ -10,6 +10,7 @@ from launch import Action, LaunchContext, LaunchDescription
 from xtree_ros.ros import launch_actions as actions
 from xtree_ros.ros import launch_checks as checks
 from xtree_ros.ros.camera_node import MAX_FPS
+from xtree_ros.ros.launch_scope import scoped_description
 from xtree_ros.sources.webcam import is_live
 from xtree_ros.vision.settings import Spec
 
@@ -50,10 +51,8 @@ def check_source(context: LaunchContext) -> list[Action]:
 
 
 def camera_parameters(context: LaunchContext) -> dict[str, object]:
-    """Return what params_file gives the camera, if the user has named such a file."""
-    if not (file := context.launch_configurations.get("params_file")):
-        return {}
-    path = checks.existing_file("params_file", file)
+    """Return what params_file gives the camera."""
+    path = checks.existing_file("params_file", context.launch_configurations["params_file"])
     return checks.file_parameters(path, actions.full_name(context, "camera"))
 
 
@@ -76,11 +75,9 @@ def start_camera(context: LaunchContext) -> list[Action]:
 
 
 def generate_launch_description() -> LaunchDescription:
-    return LaunchDescription(
-        [
-            *actions.declarations(ARGUMENTS),
-            OpaqueFunction(function=check_source),
-            actions.include_xtree(),
-            OpaqueFunction(function=start_camera),
-        ]
-    )
+    started = [
+        OpaqueFunction(function=check_source),
+        actions.include_xtree(),
+        OpaqueFunction(function=start_camera),
+    ]
+    return scoped_description(actions.CAMERA_ARGUMENTS | ARGUMENTS, started)

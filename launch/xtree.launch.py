@@ -9,20 +9,18 @@ from launch_ros.actions import Node
 from launch import Action, LaunchContext, LaunchDescription
 from xtree_ros.ros import launch_actions as actions
 from xtree_ros.ros import launch_checks as checks
+from xtree_ros.ros.launch_scope import scoped_description
 from xtree_ros.ros.parameters import ALL
 from xtree_ros.share import default_model_path, share_folder
 from xtree_ros.vision.settings import Spec
 
 CONFIG = share_folder() / "config"
-TOPICS = ("image", "odom", "pose")
-ARGUMENTS = {
-    "namespace": ("", "Namespace of the nodes and of their topics"),
-    "params_file": (str(CONFIG / "xtree.yaml"), "Parameter file, keyed /** or by full node name"),
-    "image_topic": ("image", "The camera's topic, without /compressed"),
+TOPICS = ("image", "odom", "pose", "camera_info")
+ARGUMENTS = actions.CAMERA_ARGUMENTS | {
     "odom_topic": ("odom", "Odometry, for the map's poses and the trail in RViz"),
-    "pose_topic": ("pose", "A localiser's pose, such as amcl_pose, for the map's poses"),
+    "pose_topic": ("pose", "A localiser's pose, for the map's poses; else amcl_pose or TF"),
+    "camera_info_topic": ("camera_info", "The calibration; by default it is beside image_topic"),
     "source_name": ("", "A name for this camera, which then keeps a saved model of its own"),
-    "log_level": ("info", "debug, info, warn, error or fatal"),
     "use_rviz": ("false", "Whether to open RViz"),
     "rviz_config_file": (str(CONFIG / "xtree.rviz"), "RViz's configuration"),
     "shutdown_on_exit": ("false", "Whether the whole launch ends when the node or RViz does"),
@@ -98,6 +96,4 @@ def generate_launch_description() -> LaunchDescription:
     optional = {
         name: ("", f"{spec.help} (empty: as in params_file)") for name, spec in PARAMETERS.items()
     }
-    return LaunchDescription(
-        [*actions.declarations(ARGUMENTS | optional), OpaqueFunction(function=check_and_start)]
-    )
+    return scoped_description(ARGUMENTS | optional, [OpaqueFunction(function=check_and_start)])

@@ -35,6 +35,26 @@ note = [os.path.basename(sys.argv[0]), *sys.argv[1:], os.environ.get("GZ_SIM_RES
 sys.stderr.write("STARTED " + json.dumps(note) + "\\n")
 signal.sigwait([signal.SIGINT])
 """
+# It declares what nav2_bringup does, and says which values it got.
+NAV2 = """
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, LogInfo
+from launch.substitutions import LaunchConfiguration as Value
+
+def generate_launch_description():
+    defaults = {"params_file": "nav2.yaml", "autostart": "false", "use_rviz": "True"}
+    declared = [DeclareLaunchArgument(n, default_value=v) for n, v in defaults.items()]
+    return LaunchDescription([*declared, LogInfo(msg=["Nav2 got ", *map(Value, defaults)])])
+"""
+ROBOT = """
+from launch import LaunchDescription
+from launch.actions import IncludeLaunchDescription
+
+def generate_launch_description():
+    return LaunchDescription(
+        [IncludeLaunchDescription(file, launch_arguments=given.items()) for file, given in {}]
+    )
+"""
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +84,8 @@ def launch(install, tmp_path):
                 '. "$0" && exec ros2 launch "$@"',
                 install / "local_setup.bash",
             ]
-            command += ["xtree_ros", f"{name}.launch.py", *flags]
+            command += [name] if isinstance(name, Path) else ["xtree_ros", f"{name}.launch.py"]
+            command += flags
             command += [f"{key}:={value}" for key, value in arguments.items()]
             path = f"{install / 'bin'}{os.pathsep}{os.environ['PATH']}"
             env = {**os.environ, "PYTHONUNBUFFERED": "1", "PATH": path}
@@ -132,6 +153,37 @@ def test_a_robot_camera_with_a_namespace_and_a_params_file(key, launch, probe, t
     assert probe.node.count_subscribers("/robot/amcl_pose") == 1
     ctrl_c(robot)
     assert ConceptEncoder.load(model).settings.max_concepts == 20
+
+
+def robot_file(tmp_path, install, *includes):
+    """Write a launch file that includes Nav2's for each None, and the node's for each dict."""
+    (tmp_path / "nav2.launch.py").write_text(NAV2)
+    ours, nav2 = install / "share/xtree_ros/launch/xtree.launch.py", tmp_path / "nav2.launch.py"
+    files = [(str(nav2 if given is None else ours), given or {}) for given in includes]
+    (tmp_path / "robot.launch.py").write_text(ROBOT.format(files))
+    return tmp_path / "robot.launch.py"
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["before", "after"])
+@pytest.mark.parametrize("own_file", [False, True])
+def test_it_can_be_included_beside_nav2(order, own_file, launch, install, probe, tmp_path):
+    given = {"params_file": str(params_file(tmp_path / "own.yaml", max_concepts=50))}
+    robot = launch(robot_file(tmp_path, install, *[given if own_file else {}, None][::order]))
+    robot.wait_for_log("Nav2 got nav2.yamlfalseTrue")
+    assert parameters(probe, "/xtree", "autostart", "max_concepts") == [
+        True,
+        50 if own_file else 128,
+    ]
+    assert "rviz2" not in robot.log
+
+
+def test_it_can_be_included_twice(launch, install, probe, tmp_path):
+    front = {"namespace": "front", "model_path": str(tmp_path / "front.npz"), "learn": "false"}
+    launch(robot_file(tmp_path, install, front, {"namespace": "rear"}), max_concepts=40)
+    names = "model_path", "learn", "max_concepts"
+    assert parameters(probe, "/front/xtree", *names) == [front["model_path"], False, 40]
+    model, *rest = parameters(probe, "/rear/xtree", *names)
+    assert model.endswith("rear/xtree.npz") and rest == [True, 40]
 
 
 def test_two_cameras_side_by_side(launch, probe, tmp_path, ros_home):

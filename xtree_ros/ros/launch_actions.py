@@ -9,7 +9,7 @@ from typing import Any
 
 from ament_index_python.packages import PackageNotFoundError, get_package_prefix
 from launch.action import Action
-from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, Shutdown
+from launch.actions import IncludeLaunchDescription, Shutdown
 from launch.launch_context import LaunchContext
 from launch.launch_description import LaunchDescription
 from launch.launch_description_sources import PythonLaunchDescriptionSource
@@ -19,13 +19,16 @@ from xtree_ros.ros.launch_checks import check_spelling, parameter
 from xtree_ros.share import share_folder
 from xtree_ros.vision.settings import Spec
 
-
-def declarations(arguments: Mapping[str, tuple[str, str]]) -> list[Action]:
-    """Declare arguments from their defaults and descriptions."""
-    return [
-        DeclareLaunchArgument(name, default_value=default, description=text)
-        for name, (default, text) in arguments.items()
-    ]
+# The arguments that the node shares with whatever publishes its camera.
+CAMERA_ARGUMENTS = {
+    "namespace": ("", "Namespace of the nodes and of their topics"),
+    "params_file": (
+        str(share_folder() / "config" / "xtree.yaml"),
+        "Parameter file, keyed /** or by full node name",
+    ),
+    "image_topic": ("image", "The camera's topic, without /compressed"),
+    "log_level": ("info", "debug, info, warn, error or fatal"),
+}
 
 
 def include_xtree() -> Action:
