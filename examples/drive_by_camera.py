@@ -4,11 +4,16 @@ python3 examples/drive_by_camera.py --ros-args -r __ns:=/xtree_sim
 
 It remembers which command went with each concept grid. To drive, it finds the remembered grids
 that are most like the present one, repeats their commands, and turns to line the views up.
+
+It stops when another node takes over `cmd_vel`. It also stands still while the view is like none
+that it remembers, or the ground ahead ends where it did not for the teacher.
 """
 
 import json
+import math
 import signal
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 import rclpy
@@ -23,6 +28,9 @@ ROWS, COLUMNS = 6, 8  # the node's grid_rows and grid_columns
 SHIFTS = np.linspace(-1.5, 1.5, 13)  # columns by which the view may have slid to the right
 TURN = 0.3  # radians a second for each such column
 SHARPNESS = 50  # how much a better match outweighs a worse one
+LOST = 0.5  # the likeness below which the robot is not on its route
+BLOCKED = 0.3  # the share of the way ahead that must have stopped being ground
+AHEAD = np.s_[-4:, 16:24]  # the cells of `~/ground` that show that way
 
 
 def describe(grid: np.ndarray, shift: float = 0.0) -> np.ndarray:
@@ -32,61 +40,87 @@ def describe(grid: np.ndarray, shift: float = 0.0) -> np.ndarray:
     return np.sqrt(weights / weights.sum(axis=1, keepdims=True) @ grid).ravel()
 
 
+class Lesson(NamedTuple):
+    grid: np.ndarray
+    clear: float  # the share of the way ahead that was ground
+    forward: float
+    turn: float
+
+
 class Pilot:
     """A nearest-neighbour learner from concept grids to (forward, turn) commands."""
 
-    def __init__(self, lessons: list[tuple[np.ndarray, float, float]]) -> None:
-        views = np.array([describe(grid) for grid, _, _ in lessons])
+    def __init__(self, lessons: list[Lesson]) -> None:
+        views = np.array([describe(lesson.grid) for lesson in lessons])
         self.mean = views.mean(axis=0)
         self.views = self.unit(views)
-        self.commands = np.array([command for _, *command in lessons])
+        self.answers = np.array([lesson[1:] for lesson in lessons])
 
     def unit(self, views: np.ndarray) -> np.ndarray:
         return (views - self.mean) / np.linalg.norm(views - self.mean, axis=1, keepdims=True)
 
-    def command(self, grid: np.ndarray) -> tuple[float, float]:
+    def command(self, grid: np.ndarray, clear: float) -> tuple[float, float, str]:
+        """Return the two speeds, and the reason if they are 0."""
         likeness = self.unit(np.array([describe(grid, shift) for shift in SHIFTS])) @ self.views.T
+        if not likeness.max() >= LOST:
+            return 0.0, 0.0, "lost"
         weights = np.exp(SHARPNESS * (likeness - likeness.max()))
         weights /= weights.sum()
-        forward, turn = weights.sum(axis=0) @ self.commands
-        return float(forward), float(turn - TURN * weights.sum(axis=1) @ SHIFTS)
+        was_clear, forward, turn = weights.sum(axis=0) @ self.answers
+        if not clear > was_clear - BLOCKED:
+            return 0.0, 0.0, "the ground ahead ends"
+        return float(forward), float(turn - TURN * weights.sum(axis=1) @ SHIFTS), ""
 
 
 class DriveByCamera(Node):
     def __init__(self) -> None:
         super().__init__("drive_by_camera")
-        self.lessons: list[tuple[np.ndarray, float, float]] = []
+        self.lessons: list[Lesson] = []
         self.pilot: Pilot | None = None
         self.grid: np.ndarray | None = None  # the latest, until it has been used
+        self.clear = math.nan  # until the node has learned the ground
         self.settled = False
+        self.why_stopped = ""
         self.wheels = self.create_publisher(Twist, "cmd_vel", 1)
         self.watchdog = self.create_timer(1.0, self.stop)
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self.create_subscription(String, "xtree/vocabulary", self.on_vocabulary, latched)
         self.create_subscription(Image, "xtree/concept_grid", self.on_grid, 1)
+        self.create_subscription(Image, "xtree/ground", self.on_ground, 1)
         self.create_subscription(Twist, "cmd_vel", self.on_command, 1)
 
     def on_vocabulary(self, message: String) -> None:
         self.settled = json.loads(message.data)["settled"]
 
+    def on_ground(self, image: Image) -> None:
+        ground = np.frombuffer(image.data, np.float32).reshape(image.height, image.width)
+        self.clear = float(ground[AHEAD].mean())
+
     def on_command(self, command: Twist) -> None:
         moving = command.linear.x or command.angular.z
-        if self.settled and moving and self.grid is not None:
-            self.lessons.append((self.grid, command.linear.x, command.angular.z))
+        if self.settled and moving and self.grid is not None and not math.isnan(self.clear):
+            self.lessons.append(Lesson(self.grid, self.clear, command.linear.x, command.angular.z))
             self.grid = None
 
     def on_grid(self, image: Image) -> None:
         grid = np.frombuffer(image.data, np.float32).reshape(ROWS, COLUMNS, -1)
-        if self.count_publishers("cmd_vel") > 1:  # the teacher is there
+        if self.count_publishers("cmd_vel") > 1:  # the teacher is there, and may say nothing
+            self.stop()
             self.grid, self.pilot = grid, None
         elif len(self.lessons) > 1:
-            if self.pilot is None:
-                self.grid, self.pilot = None, Pilot(self.lessons)
-                self.get_logger().info(f"driving, after {len(self.lessons)} lessons")
-            command = Twist()
-            command.linear.x, command.angular.z = self.pilot.command(grid)
-            self.wheels.publish(command)
-            self.watchdog.reset()
+            self.drive(grid)
+
+    def drive(self, grid: np.ndarray) -> None:
+        if self.pilot is None:
+            self.grid, self.pilot = None, Pilot(self.lessons)
+            self.get_logger().info(f"driving, after {len(self.lessons)} lessons")
+        command = Twist()
+        command.linear.x, command.angular.z, why = self.pilot.command(grid, self.clear)
+        self.wheels.publish(command)
+        self.watchdog.reset()
+        if why != self.why_stopped:
+            self.why_stopped = why
+            self.get_logger().info(f"stopping: {why}" if why else "driving on")
 
     def stop(self) -> None:
         """The robot would keep to its last command when the frames or this program end."""
