@@ -4,6 +4,7 @@ import os
 import re
 import socket
 import sys
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import cv2
@@ -13,7 +14,14 @@ from rclpy.utilities import get_rmw_implementation_identifier
 from scenes import walk
 
 from xtree_ros.ros import fast_dds
-from xtree_ros.share import DDS_FILES, DDS_VARIABLES, camera_environment, dds_profile_variable
+from xtree_ros.share import (
+    DDS_FILES,
+    DDS_VARIABLES,
+    KILTED,
+    camera_environment,
+    dds_profile_variable,
+    rclpy_release,
+)
 
 SMALL = walk(1)[0]
 LARGE = cv2.cvtColor(cv2.resize(SMALL, (640, 480)), cv2.COLOR_GRAY2RGB)
@@ -70,10 +78,20 @@ def test_a_large_frame_needs_no_resending_and_discovery_stays_here(
     ports, multicast = bound(node), 7400 + 250 * int(os.environ["ROS_DOMAIN_ID"])
     listening = {ports[port] for port in ports if multicast < port < multicast + 250}
     assert listening
-    if variable == "ROS_LOCALHOST_ONLY":
+    if variable == "ROS_LOCALHOST_ONLY" and rclpy_release() < KILTED:  # which ignores it
         assert listening == {LOOPBACK}
     else:
-        assert multicast not in ports
+        assert multicast not in ports and LOOPBACK not in listening
+
+
+def test_the_node_hears_although_another_program_holds_its_usual_port(rig, probe):
+    """A Discovery Server holds the port after that of a node's discovery, in domain 0."""
+    first = 7410 + 250 * int(os.environ["ROS_DOMAIN_ID"])
+    with ExitStack() as held:
+        for port in range(first + 1, first + 12, 2):
+            with suppress(OSError):  # the probe has one of them
+                held.enter_context(socket.socket(type=socket.SOCK_DGRAM)).bind(("127.0.0.1", port))
+        rig().stream_until_answered(SMALL)
 
 
 def test_a_users_own_profile_is_the_one_in_force(rig, monkeypatch, tmp_path):

@@ -4,7 +4,7 @@ import os
 from importlib.metadata import version
 from pathlib import Path
 
-JAZZY, KILTED = 7, 9  # their major versions of rclpy
+KILTED = 9  # its major version of rclpy
 # Each of these shows that the user has set Fast DDS up, as does a file in the working folder.
 DDS_VARIABLES = (
     "FASTRTPS_DEFAULT_PROFILES_FILE",

@@ -15,7 +15,7 @@ from tempfile import NamedTemporaryFile
 
 from rclpy.utilities import get_rmw_implementation_identifier
 
-from xtree_ros.share import JAZZY, dds_profile_variable, has_own_dds_profile, rclpy_release
+from xtree_ros.share import KILTED, dds_profile_variable, has_own_dds_profile, rclpy_release
 
 STOCK_ROOM = 512 << 10  # the largest frame, in bytes, that a stock sender has room for
 LEAST_BUFFER, WANTED_BUFFER = 1 << 20, 16 << 20
@@ -33,21 +33,13 @@ PROFILE = """<?xml version="1.0" encoding="UTF-8"?>
   </transport_descriptors>
   <participant profile_name="xtree" is_default_profile="true">
     <rtps>
-      {participant}
+      <defaultUnicastLocatorList><locator><udpv4/></locator></defaultUnicastLocatorList>
       <listenSocketBufferSize>{buffer}</listenSocketBufferSize>
       {transports}
     </rtps>
   </participant>
-  {readers}
 </profiles>
 """
-UDP_FOR_ALL = "<defaultUnicastLocatorList><locator><udpv4/></locator></defaultUnicastLocatorList>"
-UDP_FOR_READERS = (
-    '<data_reader profile_name="frames" is_default_profile="true">'
-    "<unicastLocatorList><locator><udpv4/></locator></unicastLocatorList></data_reader>"
-    # ROS's own reader of the graph reports an error if it is given a locator.
-    '<data_reader profile_name="ros_discovery_info"/>'
-)
 LOOPBACK_ONLY = "<interfaceWhiteList><address>127.0.0.1</address></interfaceWhiteList>"
 OWN_TRANSPORT = (
     "<userTransports><transport_id>frames</transport_id></userTransports>"
@@ -94,18 +86,15 @@ def _profile(buffer: int) -> str:
     """Return a profile under which discovery reaches as far as it would without one.
 
     Where discovery is kept to this host, ROS puts transports of its own in place of the built-in
-    ones, and only a transport of ours can have the buffer. Humble keeps to the host by allowing
-    loopback alone, so ours must do the same.
+    ones, and only a transport of ours can have the buffer. ROS_LOCALHOST_ONLY keeps to the host by
+    allowing loopback alone, so ours must do the same, unless this ROS ignores that variable.
 
-    Only the subscriptions ask for UDP, or every message would be published both ways. Humble's
-    Fast DDS cannot find a subscription a free port, so there the whole node asks.
+    The whole node asks for UDP. If only its subscriptions did, Fast DDS would give them the next
+    port without checking that it is free, and a Discovery Server holds that one.
     """
-    loopback_only = os.environ.get("ROS_LOCALHOST_ONLY") == "1"
+    loopback_only = os.environ.get("ROS_LOCALHOST_ONLY") == "1" and rclpy_release() < KILTED
     this_host = loopback_only or os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST"
-    humble = rclpy_release() < JAZZY
     return PROFILE.format(
-        participant=UDP_FOR_ALL if humble else "",
-        readers="" if humble else UDP_FOR_READERS,
         buffer=buffer,
         interfaces=LOOPBACK_ONLY if loopback_only else "",
         transports=OWN_TRANSPORT if this_host else "",
