@@ -27,8 +27,8 @@ def frame_path(folder: Path, number: int) -> str:
     return str(folder / "frames" / f"{number:05d}.jpg")
 
 
-def record(folder: Path, plain_laps: int = PLAIN_LAPS) -> None:
-    """Write frames/*.jpg, and poses.csv with one row for each."""
+def record(folder: Path, plain_laps: int, model: Path, at: tuple[float, float]) -> None:
+    """Write frames/*.jpg, and poses.csv with one row for each. The last lap has a model added."""
     install = gazebo.find_gazebo()
     (folder / "frames").mkdir(parents=True)
     truth = GroundTruth()
@@ -53,7 +53,7 @@ def record(folder: Path, plain_laps: int = PLAIN_LAPS) -> None:
         gazebo.start_driving(session)
         for lap in range(plain_laps + 1):
             if lap == plain_laps:
-                gazebo.spawn(session, install, share_folder() / "sim" / "barrier.sdf", *BARRIER)
+                gazebo.spawn(session, install, model, *at)
             while truth.laps <= lap and not session.interrupted:
                 session.turn()
                 bar.update(int(truth.distance) - bar.n)
@@ -66,7 +66,7 @@ def main() -> None:
     parser.add_argument("folder", type=lambda text: Path(text).expanduser())
     parser.add_argument("--plain-laps", type=int, default=PLAIN_LAPS)
     args = parser.parse_args()
-    record(args.folder, args.plain_laps)
+    record(args.folder, args.plain_laps, share_folder() / "sim" / "barrier.sdf", BARRIER)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,12 @@
   gz_type_name: gz.msgs.Image
   direction: GZ_TO_ROS
 
+- ros_topic_name: camera_info
+  gz_topic_name: /xtree_sim/camera_info
+  ros_type_name: sensor_msgs/msg/CameraInfo
+  gz_type_name: gz.msgs.CameraInfo
+  direction: GZ_TO_ROS
+
 - ros_topic_name: scan
   gz_topic_name: /xtree_sim/scan
   ros_type_name: sensor_msgs/msg/LaserScan

@@ -22,7 +22,7 @@ from xtree_ros.ros.outputs import TOPICS
 BEST_EFFORT = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 LATCHED = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 PERIOD_NS = 100_000_000
-ON_REVISITS = ("place", "pose", "place_name")
+NOT_ON_EVERY_FRAME = ("place", "pose", "place_name", "scan")
 
 
 class Rig:
@@ -63,7 +63,7 @@ class Rig:
     def answer(self, frame):
         """Send a grey frame or a message, and return its vector."""
         message = self.message(frame) if isinstance(frame, np.ndarray) else frame
-        lists = [self.heard[name] for name in TOPICS if name not in ON_REVISITS]
+        lists = [self.heard[name] for name in TOPICS if name not in NOT_ON_EVERY_FRAME]
         before = [len(heard) for heard in lists]
         self.camera.publish(message)
         self.wait(lambda: all(map(lambda h, n: len(h) > n, lists, before)), "an answer")

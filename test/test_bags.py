@@ -258,13 +258,10 @@ def test_frames_carry_the_pose_that_odometry_brings_on(tmp_path, storage):
     odometry = [(0.05 * i, 0) for i in range(8)] + [(0, 0)] * 2
     topics = {"/odom": odometry, "/amcl_pose": [(3, 4)], "/initialpose": [(9, 9)]}
     bag = one_source(write_bag(tmp_path / "a", {**topics, "/cam": levels(10)}, storage))
-    frames = list(bag.open(Choices(pose_topic=None, odom_topic=None)).frames())
+    frames = [f.situation for f in bag.open(Choices(pose_topic=None, odom_topic=None)).frames()]
     assert frames[6].pose[:4] == (pytest.approx(3.3), 4, 0, "map")
     assert [i for i, frame in enumerate(frames) if frame.odometry_restarted] in ([8], [9])
     assert frames[9].pose.odometry
-    assert list(bag.open(Choices(odom_topic=None)).frames())[6].pose.frame == "odom"
-    with pytest.raises(SourceError, match="for --odom-topic it has /odom"):
-        bag.open(Choices(odom_topic="/wheels"))
 
 
 def test_only_bags_need_rosbags_and_nothing_needs_ros(tmp_path):

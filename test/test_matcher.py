@@ -7,10 +7,11 @@ from scenes import walk
 
 from xtree_ros.vision.layers.sketch import Sketch
 from xtree_ros.vision.places import likelihood
+from xtree_ros.vision.places.clash import Colours
 from xtree_ros.vision.places.keyframes import Keyframe
+from xtree_ros.vision.places.levelling import Levelling, upright_roll
 from xtree_ros.vision.places.map import Map
 from xtree_ros.vision.places.matcher import Matches, compare
-from xtree_ros.vision.places.mount import Mount, upright_roll
 from xtree_ros.vision.places.tuning import FITTED
 from xtree_ros.vision.places.usual import UsualView
 from xtree_ros.vision.places.view import View
@@ -80,5 +81,19 @@ def test_cells_that_never_change_count_for_nothing(graph):
 
 @pytest.mark.parametrize("degrees", [-24, 0, 15])
 def test_the_roll_is_read_from_the_edges(degrees):
-    rolls = [upright_roll(Mount(-degrees).levelled(picture)) for picture in PICTURES[:5]]
+    rolls = [upright_roll(Levelling(-degrees).levelled(picture)) for picture in PICTURES[:5]]
     assert np.median(rolls) == degrees
+
+
+def test_vivid_colours_clash_only_if_they_lie_differently():
+    def painted(seed):
+        rooms = np.random.default_rng(seed).uniform(0.4, 1, (3, 4, 3))
+        return PICTURES[0][..., None] * cv2.resize(rooms, (160, 120))
+
+    def clash(picture):
+        keyframe = Keyframe(0, 0, 0, None, "", view(picture.astype(np.uint8)).jpeg(), b"", 0)
+        return Colours(painted(0).astype(np.uint8)).clash(keyframe)
+
+    assert clash(painted(1)) > 0.05
+    under_a_lamp, pale = painted(0) * (0.3, 0.6, 1), painted(1) / 5 + 150
+    assert clash(under_a_lamp) == clash(pale) == clash(PICTURES[0]) == 0

@@ -164,6 +164,8 @@ def test_the_node_publishes_what_an_rviz_file_asks_for(rig, probe, name, learner
     for topic in ("xtree/markers", "xtree/map"):
         check_markers(heard.pop(topic)[-1], [fixed_frame])
     published = probe.node.get_publisher_names_and_types_by_node("xtree", node.namespace)
+    (scan,) = (topic for _, topic, _ in subscriptions(name) if topic.endswith("/scan"))
+    assert (f"{node.namespace}/{scan}", ["sensor_msgs/msg/LaserScan"]) in published
     views = {topic for topic, _ in published if "/view/" in topic}
     assert views == {f"{node.namespace}/{topic}" for topic in heard}
     for topic, (*_, image) in heard.items():
@@ -177,7 +179,7 @@ def test_the_node_publishes_what_an_rviz_file_asks_for(rig, probe, name, learner
 
 def test_the_bridge_carries_what_the_simulations_rviz_file_asks_for():
     bridge = {entry["ros_topic_name"]: entry for entry in load("bridge.yaml")}
-    wanted = [each for each in subscriptions("gazebo.rviz") if each[0] not in OURS]
+    wanted = [each for each in subscriptions("gazebo.rviz") if not each[1].startswith("xtree/")]
     assert wanted and bridge["tf"]["direction"] == "GZ_TO_ROS"
     for kind, topic, qos in wanted:
         assert bridge[topic]["ros_type_name"] == BRIDGED[kind]
@@ -355,7 +357,7 @@ def test_the_trail_follows_odometry_in_its_own_frame_through_nan_and_resets(hurr
 
     def drive(*xs):
         for x in xs:
-            stage.displays.on_odometry(odometry(x, 0, "robot1/odom"))
+            stage.displays.on_odometry(Pose(x, 0, 0, "robot1/odom"))
             stage.show()
         check_markers(array := stage.fresh(arrays), ["robot1/odom"])
         return array
@@ -376,7 +378,7 @@ def test_the_trail_follows_odometry_in_its_own_frame_through_nan_and_resets(hurr
     indirect=["stage"],
 )
 def test_the_map_and_the_trail_need_no_tf_with_a_fixed_frame(frames, place, hurried, stage):
-    stage.displays.on_odometry(odometry(2, 0, "robot1/odom"))
+    stage.displays.on_odometry(Pose(2, 0, 0, "robot1/odom"))
     stage.pose, stage.origin = Pose(10, 3, math.pi / 2), Pose(10, 1, math.pi / 2)
     stage.encoder.places.name = "K\u00fcche 2"
     for _ in range(10):

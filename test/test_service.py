@@ -9,7 +9,7 @@ from robot import Robot, change, found, sent
 from scenes import walk
 from test_places import from_aside
 
-from xtree_ros.vision.places.mount import Mount
+from xtree_ros.vision.places.levelling import Levelling
 from xtree_ros.vision.places.poses import Pose
 
 ROUTE = walk(40, step=0.12, noise=0)  # each frame is a step
@@ -165,7 +165,7 @@ def test_dirt_on_the_lens_soon_stops_being_a_change_and_stays_so():
     assert change(robot.restarted().see(dirty)).max() < 0.5
 
 
-@pytest.mark.parametrize("mount", [Mount(roll=25), Mount(tilt=-0.3)])
+@pytest.mark.parametrize("mount", [Levelling(roll=25), Levelling(tilt=-0.3)])
 def test_a_camera_that_was_knocked_finds_its_map(mount):
     knocked, robot = [mount.levelled(frame, cv2.BORDER_CONSTANT) for frame in ROUTE], taught()
     assert found(robot.see(knocked), range(40)) > 0.8

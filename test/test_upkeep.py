@@ -122,6 +122,14 @@ def test_a_pose_in_an_odometry_frame_ends_with_that_frame(restart):
     assert not any(place.pose or place.match.pose for place in places)
 
 
+@pytest.mark.parametrize("at_first", [None, Pose(0, 0, 0, "odom", odometry=True)])
+def test_the_place_where_the_robot_waits_gets_a_pose_that_comes_late(at_first):
+    robot = Robot()
+    robot.see(ROUTE[:1] * 25, poses=[at_first] * 5 + [Pose(3, 4, 1)] * 20)
+    (dock,) = robot.places.keyframes
+    assert dock.pose[:4] == (3, 4, 1, "map")
+
+
 def test_a_later_lap_can_add_poses_and_names():
     robot = Robot()
     robot.see(ROUTE[:20])

@@ -2,8 +2,8 @@
 
 python -m benchmarks.places.fit DATA LAPS [--leave-out] [--ablate]
 
-It records many short drives under the present tuning, and then fits to them. `laps/office` and
-`places/michigan` are never used.
+It records many short drives under the present tuning, and then fits to them. `places/michigan` is
+never used.
 """
 
 from __future__ import annotations
@@ -20,9 +20,18 @@ from benchmarks.places.loss import Replay
 from benchmarks.places.trials import Trial, record, trials
 from xtree_ros.vision.places.tuning import FITTED, Tuning
 
-ROUNDS = 12  # of the optimiser
+ROUNDS = 6  # of the optimiser
 CUES = Tuning._fields[: Tuning._fields.index("slope")]
-SITES = "Corridor", "Gardens", "Nordland", "Kitchen", "laps/hall", "Gazebo", "Warehouse"
+SITES = (
+    "Corridor",
+    "Gardens",
+    "Nordland",
+    "Kitchen",
+    "laps/hall",
+    "laps/office",
+    "Gazebo",
+    "Warehouse",
+)
 
 
 def recorded(data: Path, laps: Path) -> Iterator[Trial]:
@@ -38,6 +47,9 @@ def recorded(data: Path, laps: Path) -> Iterator[Trial]:
     hall = courses.laps(data, "hall")
     first, second = (np.r_[hall.passes[lap], hall.passes[lap + 5]][::4] for lap in (0, 3))
     yield from trials(hall, first, second)
+    office = courses.laps(data, "office")
+    first, second = (np.r_[office.passes[a], office.passes[b]][::3] for a, b in ((0, 3), (1, 5)))
+    yield from trials(office, first, second)
     house = courses.house(laps, every=3)
     yield from trials(house, house.passes[0], house.passes[2])
     robot = courses.Robot(house, learn=False)

@@ -8,15 +8,19 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 
 from benchmarks.common import data_parser, heading, read_frames, row
 from benchmarks.gazebo_laps import BARRIER, frame_path
+from benchmarks.surfaces.house_truth import LENS, MOUNT
 from xtree_ros import ConceptEncoder
 from xtree_ros.storage.state import State
+from xtree_ros.vision.geometry import Geometry, Lens
 from xtree_ros.vision.places.place import Place
 from xtree_ros.vision.places.poses import Pose
 
@@ -90,6 +94,37 @@ def unchanged(laps: Laps, model: State) -> None:
         honest = (sent[:, :2] <= 2 * sent[:, 2:]).all(axis=1).mean()
         figures = np.median(sent[:, 0]), sent[:, 0].max(), np.median(sent[:, 1]), honest
         row(lap + 1, len(sent) / len(places), *figures, f"{raised(places):.1%}")
+
+
+def turned(turn: Callable[[np.ndarray], np.ndarray], frame: np.ndarray, _: int) -> np.ndarray:
+    return np.ascontiguousarray(turn(frame))
+
+
+def mounts(laps: Laps) -> None:
+    """Turn the recorded frames, as if the camera were mounted so."""
+    heading("Median heading error on lap 2, degrees", "Without TF", "With TF and camera_info")
+    right, down, ahead = np.array(MOUNT.axes)
+    ways: dict[str, Any] = {
+        "Upright": (np.asarray, (right, down, ahead)),
+        "Upside down": (lambda frame: frame[::-1, ::-1], (-right, -down, ahead)),
+        "Mirrored": (np.fliplr, (right, down, ahead)),
+        "On its side": (np.rot90, (down, -right, ahead)),
+        "Facing the rear": (np.asarray, (-right, down, -ahead)),
+    }
+    for name, (turn, axes) in ways.items():
+        lens = Lens(LENS.fy, LENS.fx) if turn is np.rot90 else LENS
+        mount, medians = MOUNT._replace(axes=tuple(map(tuple, axes))), []
+        first, second, edit = laps[0], laps[1], partial(turned, turn)
+        for rows in (first, second) if axes[2][0] < 0 else ():
+            rows["yaw"] += math.pi  # the robot then drives backwards
+        for geometry in (Geometry(), Geometry(lens, mount)):
+            encoder = ConceptEncoder(max_surfaces=0)
+            encoder.geometry = geometry
+            laps.play(encoder, first, True, edit)
+            encoder.places.begin_route()
+            error = errors(laps.play(encoder, second, False, edit), second)[:, 1]
+            medians.append(f"{np.nanmedian(error):.1f}, on {np.isfinite(error).mean():.0%}")
+        row(name, *medians)
 
 
 def raised(places: list[Place], chosen: np.ndarray | slice = slice(None)) -> float:
@@ -195,6 +230,7 @@ def main() -> None:
     restarts(laps, model)
     put_down(args.laps, model)
     unchanged(laps, model)
+    mounts(laps)
     changed(laps, model, read_frames(args.data / "photos"))
     small_memory(laps, count)
     new_ground(laps)

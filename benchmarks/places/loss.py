@@ -39,6 +39,7 @@ COURSES = {
     "Corridor, deck": (1.5, 1),
     "Kitchen": (1.5, 0.1),
     "laps/hall": (1, 0.25),
+    "laps/office": (1, 0.1),
     "Gazebo": (1, 2),
     "Warehouse": (0.4, 0.8),
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from benchmarks.places.restart import LATE, all_routes
 
 DAYS = 30
 OVER_BUDGET = 1.2
+MISLABELLED = range(1025, 1130)  # of laps/office: later laps log the same views 0.1 laps earlier
 
 
 def laps(data: Path) -> None:
@@ -31,9 +33,12 @@ def laps(data: Path) -> None:
             else:
                 first_laps += len(robot.encoder.places) - before
         growth = len(robot.encoder.places) / first_laps
-        row(
-            course.name, *robot.recall_and_precision(places, known), recalls[0], recalls[-1], growth
-        )
+        figures = robot.recall_and_precision(places, known)
+        row(course.name, *figures, recalls[0], recalls[-1], growth)
+        if name == "office":
+            sound = np.array([not (p.match and p.match.frame in MISLABELLED) for p in places])
+            figures = robot.recall_and_precision(list(compress(places, sound)), known[sound])
+            row("The same, without matches to its mislabelled frames", *figures, "", "", "")
 
 
 def another_day(rng: np.random.Generator) -> Edit:

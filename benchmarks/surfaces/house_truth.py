@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 import yaml
 
 from xtree_ros.share import share_folder
+from xtree_ros.vision.geometry import Lens, Mount
 
 # As in sim/robot.sdf and sim/scripts/make_house.py, in metres and radians.
 CAMERA_AHEAD = 0.04
@@ -17,6 +19,9 @@ FIELD_OF_VIEW = 1.4
 HALF_WALL = 0.06
 DOOR_HEIGHT = 2.1
 RUG_HEIGHT = 0.01  # anything lower is part of the floor
+FOCAL_LENGTH = 0.5 / math.tan(FIELD_OF_VIEW / 2)  # in widths of the frame
+LENS = Lens(FOCAL_LENGTH, FOCAL_LENGTH * 4 / 3)
+MOUNT = Mount((CAMERA_AHEAD, 0, CAMERA_HEIGHT))
 
 
 class Box(NamedTuple):
@@ -28,9 +33,9 @@ class Box(NamedTuple):
 
 
 class House:
-    """The house as boxes."""
+    """The house as boxes, of which the last are those whose corners are `added`."""
 
-    def __init__(self) -> None:
+    def __init__(self, added: Iterable[tuple[float, ...]] = ()) -> None:
         plan = yaml.safe_load((share_folder() / "sim" / "plan.yaml").read_text())
         height = plan["height"]
         self.boxes: list[Box] = []
@@ -39,14 +44,14 @@ class House:
             self._add((x0, y0, -1, x1, y1, 0), "floor", room["floor"])
             self._add((x0, y0, height, x1, y1, height + 1), "ceiling", "ceiling")
             for x in (x0, x1 - HALF_WALL):
-                self._add((x, y0, 0, x + HALF_WALL, y1, height), "wall", room["walls"])
+                self._add_wall((x, y0, 0, x + HALF_WALL, y1, height), room["walls"], plan["doors"])
             for y in (y0, y1 - HALF_WALL):
                 self._add((x0, y, 0, x1, y + HALF_WALL, height), "wall", room["walls"])
         for corners, paint, *_ in plan["things"]:
             self._add(corners, "floor" if corners[5] < RUG_HEIGHT else "thing", paint)
+        for corners in added:
+            self._add(corners, "thing", "plain")
         self._corners = np.reshape([box.corners for box in self.boxes], (-1, 2, 3))
-        self._is_wall = np.array([box.kind == "wall" for box in self.boxes])
-        self._doors = np.reshape(plan["doors"], (-1, 2, 2))
 
     def seen(self, x: float, y: float, yaw: float, rows: int, columns: int) -> np.ndarray:
         """Return the index of the box that the middle of each cell of a frame shows."""
@@ -56,18 +61,29 @@ class House:
         cos, sin = math.cos(yaw), math.sin(yaw)
         rays = np.c_[cos - sin * left, sin + cos * left, up] + 1e-9
         eye = np.array([x + CAMERA_AHEAD * cos, y + CAMERA_AHEAD * sin, CAMERA_HEIGHT])
+        return self._entered(eye, rays).argmin(axis=1).reshape(rows, columns)
 
+    def ranges(self, x: float, y: float, angles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return how far the floor is clear in each direction, and the index of the box there."""
+        rays = np.c_[np.cos(angles), np.sin(angles), 0 * angles] + 1e-9
+        entered = self._entered(np.array([x, y, RUG_HEIGHT]), rays)
+        return entered.min(axis=1), entered.argmin(axis=1)
+
+    def _entered(self, eye: np.ndarray, rays: np.ndarray) -> np.ndarray:
+        """Return how far along each ray each box begins; infinity if the ray misses it."""
         crossings = (self._corners - eye) / rays[:, None, None]
         enter, leave = crossings.min(axis=2).max(axis=2), crossings.max(axis=2).min(axis=2)
-        hit = (enter > 0) & (enter < leave)
-        ray, box = np.nonzero(hit & self._is_wall)
-        hit[ray, box] = ~self._in_doorway(eye + rays[ray] * enter[ray, box, None])
-        return np.where(hit, enter, np.inf).argmin(axis=1).reshape(rows, columns)
+        return np.where((enter > 0) & (enter < leave), enter, np.inf)
 
     def _add(self, corners: tuple[float, ...], kind: str, paint: str) -> None:
         self.boxes.append(Box(corners, kind, paint.split()[0]))
 
-    def _in_doorway(self, points: np.ndarray) -> np.ndarray:
-        at, reach = points[:, None, :2], 1.1 * HALF_WALL
-        near = (at > self._doors[:, 0] - reach) & (at < self._doors[:, 1] + reach)
-        return np.any(np.all(near, axis=2), axis=1) & (points[:, 2] < DOOR_HEIGHT)
+    def _add_wall(self, corners: tuple[float, ...], paint: str, doors: list[list[float]]) -> None:
+        """Add a wall that runs along y, as those with doors do. A door leaves a lintel."""
+        x0, start, _, x1, end, height = corners
+        for x, low, _, high in sorted(doors):
+            if x0 - HALF_WALL / 2 < x < x1 + HALF_WALL / 2 and start < low < end:
+                self._add((x0, start, 0, x1, low, height), "wall", paint)
+                self._add((x0, low, DOOR_HEIGHT, x1, high, height), "wall", paint)
+                start = high
+        self._add((x0, start, 0, x1, end, height), "wall", paint)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 from signal import SIGHUP
+from typing import Any
 
 from xtree_ros.cli.options import add_settings, given_settings
 from xtree_ros.cli.ranges import between
@@ -76,6 +77,7 @@ def run(args: argparse.Namespace) -> int:
         f"concepts, {summary['n_surfaces']} surfaces, {summary['revisits']} revisits. "
         f"See {folder / REPORT}"
     )
+    print(_about_poses(summary))
     if summary["ground_problem"] and summary["n_surfaces"]:
         print(f"The ground is not learned, as {summary['ground_problem']}.")
     if summary["error"] and count > 1:
@@ -83,6 +85,14 @@ def run(args: argparse.Namespace) -> int:
     if summary["error"]:
         raise SourceError(f"{summary['error']} The frames before that are in {folder}.")
     return 128 + signal if signal else 0
+
+
+def _about_poses(summary: dict[str, Any]) -> str:
+    frames = "No frame came with a pose."
+    if sources := " and ".join(summary["pose_sources"]):
+        frames = f"{summary['posed_frames']} frames came with a pose, from {sources}."
+    places = f"{summary['places_with_pose']} of the model's {summary['places']} places"
+    return f"{frames} {places} have a localiser's pose."
 
 
 def _request(args: argparse.Namespace) -> offline.Request:

@@ -69,6 +69,9 @@ def _describe_encoder(encoder: ConceptEncoder) -> None:
         "ground": "learned" if encoder.ground.model else "not learned",
         "scenes": len(encoder.scenes),
         "keyframes": len(encoder.places),
+        "places": len(encoder.places.map.places),
+        "places with pose": encoder.places.map.lasting_poses,
+        "pose source": encoder.places.pose_source or "not recorded",
         "frames learned": encoder.frames_learned,
         "settled": "yes" if encoder.settled else "no",
     }

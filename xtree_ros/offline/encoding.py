@@ -41,6 +41,8 @@ class Outcome:
     frames: int = 0
     bad_frames: int = 0
     revisits: int = 0
+    posed_frames: int = 0
+    pose_sources: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     error: str | None = None  # why it could not be read, or not to its end
 
@@ -97,13 +99,13 @@ class Encoding:
         encoder.ground.begin_route()
         try:
             for frame, pixels, thumbnail in taken:
-                if frame.odometry_restarted:
-                    encoder.forget_odometry()
-                step = encoder.step(
-                    pixels, frame.stamp_ns, frame.pose, options.learn, options.remember
-                )
+                pose = frame.situation.apply_to(encoder)
+                step = encoder.step(pixels, frame.stamp_ns, pose, options.learn, options.remember)
                 writer.add(self._row(step, frame.stamp_ns, options), pixels, thumbnail)
                 outcome.frames += 1
+                outcome.posed_frames += pose is not None
+                if pose and frame.situation.pose_source not in outcome.pose_sources:
+                    outcome.pose_sources.append(frame.situation.pose_source)
                 outcome.revisits += bool(step.place.revisit)
                 answers = not math.isnan(step.place.novelty)
                 answered |= answers

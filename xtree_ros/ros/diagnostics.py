@@ -11,12 +11,13 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from xtree_ros.ros.camera_input import CameraInput
-from xtree_ros.ros.outputs import overridable
+from xtree_ros.ros.outputs import overridable, scan_problem
 from xtree_ros.ros.parameters import Parameters
+from xtree_ros.ros.pose_input import PoseInput
+from xtree_ros.sources.poses.robot import Situation
 from xtree_ros.sources.warn_once import WarnOnce
 from xtree_ros.storage.autosave import Autosave
 from xtree_ros.vision.encoder import ConceptEncoder
-from xtree_ros.vision.places.poses import Pose
 
 SILENCE = 3.0  # seconds for which something must last before it is a problem
 LOSING = (
@@ -38,19 +39,20 @@ class Diagnostics:
         self._reported = self._heard = time.monotonic()
         self._seconds: list[float] = []
         self._ages_ms: list[float] = []
-        self._pose: Pose | None = None
+        self._poses: PoseInput | None = None
+        self._situation = Situation()
         self._bad_cause = ""
         self._problems: list[str] = []
 
-    def watch(self, camera: CameraInput | None) -> None:
+    def watch(self, camera: CameraInput | None, poses: PoseInput | None) -> None:
         """Expect frames from this camera, or none."""
         self._count_skipped()
-        self._camera, self._heard = camera, time.monotonic()
+        self._camera, self._poses, self._heard = camera, poses, time.monotonic()
 
-    def frame(self, seconds: float, age_ns: int | None, pose: Pose | None) -> None:
-        """Count a frame that took this long, was this old on arrival, and had this pose."""
+    def frame(self, seconds: float, age_ns: int | None, situation: Situation) -> None:
+        """Count a frame that took this long, and was this old on arrival."""
         self._frames += 1
-        self._heard, self._pose = time.monotonic(), pose
+        self._heard, self._situation = time.monotonic(), situation
         self._seconds.append(seconds)
         if age_ns is not None:
             self._ages_ms.append(age_ns / 1e6)
@@ -99,7 +101,11 @@ class Diagnostics:
     def _find_problems(self, now: float, autosave: Autosave[ConceptEncoder] | None) -> list[str]:
         if not autosave:
             return []
-        problems = [autosave.failure, autosave.conflict]
+        problems = [
+            autosave.failure,
+            autosave.conflict,
+            *(self._poses.problems if self._poses else ()),
+        ]
         if not self._given["learn"] and not autosave.model.n_concepts:
             problems.append("learn is false and there are no concepts: check model_path")
         if self._camera and now - self._heard > SILENCE:
@@ -130,7 +136,8 @@ class Diagnostics:
             "frame_age_ms": round(fmean(self._ages_ms or [math.nan]), 2),
             "processing_ms": round(1e3 * fmean(self._seconds or [math.nan]), 2),
             "reliability": self._camera.reliability if self._camera else "",
-            "pose_frame": self._pose.frame if self._pose else "",
+            "pose_frame": self._situation.pose.frame if self._situation.pose else "",
+            "pose_source": self._situation.pose_source,
         }
 
 
@@ -144,9 +151,12 @@ def _model_figures(autosave: Autosave[ConceptEncoder]) -> dict[str, Any]:
         "surfaces_settled": str(encoder.surfaces.settled).lower(),
         "classes": len(encoder.classes.names),
         "ground_problem": encoder.ground.problem,
+        "scan_problem": scan_problem(encoder),
         "scenes": len(encoder.scenes),
         "settled": str(encoder.settled).lower(),
         "keyframes": len(encoder.places),
+        "places": len(encoder.places.map.places),
+        "places_with_pose": encoder.places.map.lasting_poses,
         "place_problem": encoder.places.problem,
         "model_path": autosave.path or "",
         "saves": autosave.saves,

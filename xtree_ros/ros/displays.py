@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from sensor_msgs.msg import Image
@@ -101,12 +100,13 @@ class Displays:
         ]
         self.shown: Shown | None = None
         self._last_frame = -math.inf
-        self._odometry: Odometry | None = None
+        self._odometry: Pose | None = None
+        self._position: Position = 0.0, 0.0, 0.0
         self._trail = Trail()
 
-    def on_odometry(self, odometry: Odometry) -> None:
+    def on_odometry(self, odometry: Pose, height: float = 0.0) -> None:
         """Note where the robot is, for the trail."""
-        self._odometry = odometry
+        self._odometry, self._position = odometry, (odometry.x, odometry.y, height)
 
     def show(
         self,
@@ -124,7 +124,7 @@ class Displays:
         deadline = now + SLACK * (now - self._last_frame)
         self._last_frame = now
         if self._odometry is not None:
-            self._trail.record(_position(self._odometry), concepts.scene, place)
+            self._trail.record(self._position, concepts.scene, place)
 
         seen = Seen(encoder, concepts, place, header, origin)
         for display in sorted(self._displays, key=lambda display: display.due):
@@ -140,7 +140,7 @@ class Displays:
         self._trail = Trail()
 
     def _trail_frame(self) -> str:
-        own = self._odometry.header.frame_id if self._odometry else ""
+        own = self._odometry.frame if self._odometry else ""
         return self._fixed_frame or own or self._marker_frame or DEFAULT_FRAME
 
     def _surfaces(self, seen: Seen) -> Image:
@@ -152,7 +152,7 @@ class Displays:
     def _markers(self, seen: Seen) -> MarkerArray:
         encoder, on_floor = seen.encoder, floor.trail_markers(self._trail)
         if self._odometry is not None:
-            on_floor += floor.robot_markers(_position(self._odometry), _yaw(self._odometry))
+            on_floor += floor.robot_markers(self._position, self._odometry.yaw)
         floor_in_use = on_floor or any(keyframe.pose for keyframe in encoder.places.keyframes)
         layout = chart.ABOVE_FLOOR if floor_in_use else chart.WHOLE_VIEW
         tree, frame = encoder.learner.hierarchy(), self._trail_frame()
@@ -174,14 +174,3 @@ class Displays:
 
 def _as_image(picture: Callable[[Seen], np.ndarray]) -> Callable[[Seen], Image]:
     return lambda seen: image_message(picture(seen), "bgr8", seen.header)
-
-
-def _position(odometry: Odometry) -> Position:
-    at = odometry.pose.pose.position
-    return at.x, at.y, at.z
-
-
-def _yaw(odometry: Odometry) -> float:
-    """Return the heading of a robot that stands about level."""
-    turn = odometry.pose.pose.orientation
-    return 2 * math.atan2(turn.z, turn.w)

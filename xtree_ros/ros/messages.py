@@ -8,9 +8,10 @@ from array import array as packed
 import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PoseWithCovarianceStamped
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import Image, LaserScan
 from std_msgs.msg import Float32MultiArray, Header, MultiArrayDimension
 
+from xtree_ros.vision.layers.classes.scan import BEAM_ANGLE, Scan
 from xtree_ros.vision.places.poses import Pose
 
 NANOSECONDS = 10**9
@@ -43,6 +44,19 @@ def pose_message(pose: Pose, stamp: Time) -> PoseWithCovarianceStamped:
     covariance[0] = covariance[7] = pose.position_variance
     covariance[35] = pose.yaw_variance
     return message
+
+
+def scan_message(scan: Scan, stamp: Time) -> LaserScan:
+    """Return a scan in the robot's frame, all of whose beams were taken at one moment."""
+    return LaserScan(
+        header=Header(stamp=stamp, frame_id=scan.frame),
+        angle_min=scan.angle_min,
+        angle_max=scan.angle_min + (len(scan.ranges) - 1) * BEAM_ANGLE,
+        angle_increment=BEAM_ANGLE,
+        range_min=scan.range_min,
+        range_max=scan.range_max,
+        ranges=packed("f", scan.ranges.tobytes()),
+    )
 
 
 def to_nanoseconds(stamp: Time) -> int:

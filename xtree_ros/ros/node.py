@@ -26,6 +26,7 @@ from xtree_ros.ros.parameters import Parameters
 from xtree_ros.ros.pose_input import PoseInput
 from xtree_ros.ros.runner import release_freed_memory
 from xtree_ros.ros.teaching import Teaching
+from xtree_ros.sources.poses.robot import Robot
 from xtree_ros.storage.autosave import Autosave
 from xtree_ros.vision.encoder import ConceptEncoder
 from xtree_ros.vision.grey import FrameError
@@ -83,10 +84,10 @@ class XTreeNode(ManagedNode):
         """Subscribe to the camera and the poses."""
         given, autosave = self._given, self._opened()
         camera = CameraInput(self, given["image_transport"], given.overrides, self._on_frame)
-        poses = PoseInput(self, self._displays.on_odometry, self._on_odometry_restart)
+        poses = PoseInput(self, camera.topic)
         self._inputs = camera, poses
         given.report_unknown(qos=True)
-        self._diagnostics.watch(camera)
+        self._diagnostics.watch(camera, poses)
         self._outputs.vocabulary(autosave.model)
         origin = f"{autosave.model.n_concepts} concepts from {given['model_path']}"
         is_new = not (autosave.resumed or autosave.model.n_concepts)
@@ -101,7 +102,7 @@ class XTreeNode(ManagedNode):
             for each in self._inputs:
                 each.close()
             self._inputs = None
-            self._diagnostics.watch(None)
+            self._diagnostics.watch(None, None)
             self._opened().model.forget_odometry()  # a restart would now go unseen
             self._opened().flush()
 
@@ -136,12 +137,12 @@ class XTreeNode(ManagedNode):
         encoder, header = autosave.model, message.header
         now, stamp = self.get_clock().now().nanoseconds, to_nanoseconds(header.stamp)
         try:
-            frame, pose = camera.decode(message, encoder.uses_colour), poses.at(stamp or now)
-            revision = encoder.places.revision
+            frame, revision = camera.decode(message, encoder.uses_colour), encoder.places.revision
+            situation = poses.situation(stamp or now, header.frame_id)
             concepts, place = encoder.step(
                 frame,
                 stamp or now,
-                pose,
+                situation.apply_to(encoder),
                 learn=given["learn"],
                 remember=given["remember"],
                 on_concepts=partial(self._outputs.concepts, encoder, header=header),
@@ -155,26 +156,30 @@ class XTreeNode(ManagedNode):
         if concepts.learned or encoder.places.revision != revision:
             autosave.changed()
         self._outputs.place(place, header)
-        self._displays.show(encoder, concepts, place, header, poses.tracker.odometry_origin())
+        self._follow_odometry(poses.robot, situation.odometry_restarted)
+        self._displays.show(encoder, concepts, place, header, poses.robot.tracker.odometry_origin())
         autosave.save_if_due(given["autosave_period"])
-        self._diagnostics.frame(time.perf_counter() - began, now - stamp if stamp else None, pose)
+        age_ns = now - stamp if stamp else None
+        self._diagnostics.frame(time.perf_counter() - began, age_ns, situation)
 
     def _on_second(self) -> None:
         if self._inputs:
             camera, poses = self._inputs
             camera.follow()
-            poses.read()
+            poses.on_second()
         if self._autosave:
             self._autosave.save_if_due(self._given["autosave_period"])
         self._diagnostics.report(self._autosave)
 
-    def _on_odometry_restart(self) -> None:
-        self._opened().model.forget_odometry()
-        self._displays.reset()
-        self.get_logger().info(
-            "odometry has restarted, so poses in its old frame are no longer offered",
-            throttle_duration_sec=10,
-        )
+    def _follow_odometry(self, robot: Robot, restarted: bool) -> None:
+        if restarted:
+            self._displays.reset()
+            self.get_logger().info(
+                "odometry has restarted, so poses in its old frame are no longer offered",
+                throttle_duration_sec=10,
+            )
+        if odometry := robot.tracker.last_odometry():
+            self._displays.on_odometry(odometry, robot.height)
 
     def _on_name(self, message: String) -> None:
         name, log = message.data.strip(), self.get_logger()

@@ -12,10 +12,16 @@ from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.qos_overriding_options import QoSOverridingOptions
-from sensor_msgs.msg import Image, TimeReference
+from sensor_msgs.msg import Image, LaserScan, TimeReference
 from std_msgs.msg import Float32, Float32MultiArray, Header, Int32, String
 
-from xtree_ros.ros.messages import image_message, pose_message, to_stamp, vector_message
+from xtree_ros.ros.messages import (
+    image_message,
+    pose_message,
+    scan_message,
+    to_stamp,
+    vector_message,
+)
 from xtree_ros.sources.warn_once import WarnOnce
 from xtree_ros.vision.encoder import ConceptEncoder
 from xtree_ros.vision.layers.concepts import Concepts
@@ -34,6 +40,7 @@ TOPICS = {
     "surface_labels": Image,
     "classes": Image,
     "ground": Image,
+    "scan": LaserScan,
     "scene": Int32,
     "novelty": Float32,
     "change": Float32,
@@ -49,6 +56,15 @@ def overridable(node: Node, kind: type, topic: str, **qos: Any) -> Publisher:
     overrides = QoSOverridingOptions.with_default_policies()
     profile = QoSProfile(depth=10, **qos)
     return node.create_publisher(kind, topic, profile, qos_overriding_options=overrides)
+
+
+def scan_problem(encoder: ConceptEncoder) -> str:
+    """Say why the scan has no ranges, if it has none."""
+    if encoder.geometry.lens is None:
+        return "no camera_info with a calibration has come"
+    if encoder.geometry.mount is None:
+        return "TF does not put the images' frame on the robot, above its base_link"
+    return "the ground is not learned" if encoder.ground.problem else ""
 
 
 class Outputs:
@@ -109,6 +125,7 @@ class Outputs:
         self._send("surface_labels", lambda: _labels_message(concepts.surfaces, header))
         self._send("classes", lambda: _labels_message(concepts.classes, header))
         self._send("ground", lambda: self._ground_message(encoder, concepts, header))
+        self._send("scan", lambda: self._scan_message(encoder, concepts, header))
 
     def place(self, place: Place, header: Header) -> None:
         """Publish the novelty and the change, and on a revisit what is known of the place."""
@@ -127,10 +144,17 @@ class Outputs:
             self._say_once(f"the ground is not learned, as {problem}")
         return image_message(concepts.ground, "32FC1", header)
 
+    def _scan_message(
+        self, encoder: ConceptEncoder, concepts: Concepts, header: Header
+    ) -> LaserScan | None:
+        if problem := scan_problem(encoder):
+            self._say_once(f"the scan has no ranges, as {problem}")
+        return None if concepts.scan is None else scan_message(concepts.scan, header.stamp)
+
     def _send(self, name: str, build: Callable[[], Any]) -> None:
         publisher = self._publishers[name]
-        if publisher.get_subscription_count():
-            publisher.publish(build())
+        if publisher.get_subscription_count() and (message := build()) is not None:
+            publisher.publish(message)
 
 
 def _grid_message(grid: np.ndarray, header: Header) -> Image:

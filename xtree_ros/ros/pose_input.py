@@ -1,50 +1,117 @@
-"""The `pose` and `odom` subscriptions, which tell the map where each frame was taken."""
+"""The subscriptions that say where the robot and its camera are: poses, TF and calibration."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
 
-from geometry_msgs.msg import PoseWithCovarianceStamped
-from nav_msgs.msg import Odometry
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
 
-from xtree_ros.ros.queues import subscribe_unattended, take_waiting
-from xtree_ros.vision.places.poses import Pose, PoseTracker
+from xtree_ros.ros.following import Following
+from xtree_ros.sources.poses import topics
+from xtree_ros.sources.poses.messages import CAMERA_INFO, ODOMETRY, POSE_KINDS, TF
+from xtree_ros.sources.poses.robot import Robot, Situation
 
-QOS = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)  # fits every publisher
+DEPTH = 10  # messages that wait for the next frame
+TF_DEPTH = 100  # since many nodes share that topic
+SETTLING = 3  # seconds for discovery, before TF may be dropped or a topic be called unused
+SURVEY_EVERY = 5  # seconds between two looks at all the topics, while poses are lacking
 
 
 class PoseInput:
-    """Reads the messages that have come, when a pose is wanted.
+    """Reads the messages that have come, when a frame needs them.
 
-    Waking the executor for each odometry message would cost several times as much.
-    `on_odometry` gets each of those, after `on_restart` if its frame has restarted.
+    Attributes:
+        robot: What they have said.
     """
 
-    def __init__(
-        self, node: Node, on_odometry: Callable[[Odometry], None], on_restart: Callable[[], None]
-    ) -> None:
-        self._node, self._on_odometry, self._on_restart = node, on_odometry, on_restart
-        self.tracker = PoseTracker()
-        self._odometry = subscribe_unattended(node, Odometry, "odom", QOS)
-        self._poses = subscribe_unattended(node, PoseWithCovarianceStamped, "pose", QOS)
+    def __init__(self, node: Node, camera_topic: str) -> None:
+        self._node, self._camera_topic = node, camera_topic
+        self.robot = Robot(camera_topic)
+        self._seconds, self._unused = 0, ""
+        follow = partial(Following, node, latched=False)
+        own = f"{node.get_namespace().rstrip('/')}/"
+        localisers = self._unless_remapped("pose", [f"{own}pose", f"{own}amcl_pose"])
+        self._localiser = follow(localisers, POSE_KINDS, DEPTH)
+        self._odometry = follow([node.resolve_topic_name("odom")], [ODOMETRY, *POSE_KINDS], DEPTH)
+        info = self._unless_remapped("camera_info", [topics.camera_info_of(camera_topic)])
+        self._info = follow(info, [CAMERA_INFO], 1)
+        # Nav2 puts a robot's TF into its namespace.
+        above = sorted({*topics.namespaces(camera_topic), *topics.namespaces(own)}, key=len)[::-1]
+        self._tf_topics = self._unless_remapped("/tf", [f"{name}/tf" for name in above])
+        static = self._unless_remapped("/tf_static", [f"{name}/tf_static" for name in above])
+        self._tf = self._static = None
+        if find_spec("tf2_msgs"):  # which has no wheel
+            self._tf = follow(self._tf_topics, [TF], TF_DEPTH)
+            self._static = follow(static, [TF], TF_DEPTH, latched=True)
 
-    def read(self) -> None:
-        """Take in what is waiting. Call this now and then even if no frames come."""
-        for odometry, _ in take_waiting(self._odometry, QOS.depth):
-            if self.tracker.on_odometry(odometry):
-                self._on_restart()
-            self._on_odometry(odometry)
-        for pose, _ in take_waiting(self._poses, QOS.depth):
-            self.tracker.on_pose(pose)
+    @property
+    def problems(self) -> list[str]:
+        """Why frames get no pose or a worse one than they might."""
+        return [self.robot.problem, self._unused]
 
-    def at(self, stamp_ns: int) -> Pose | None:
-        """Return where the robot stood at this time, if that is known."""
-        self.read()
-        return self.tracker.at(stamp_ns)
+    def situation(self, stamp_ns: int, camera_frame: str) -> Situation:
+        """Answer the next frame."""
+        self._read()
+        if self._seconds < SETTLING:
+            self._read_calibration()
+        return self.robot.situation(stamp_ns, camera_frame)
+
+    def on_second(self) -> None:
+        """Take in what is waiting, and follow the publishers."""
+        self._read()
+        self._read_calibration()
+        self._seconds += 1
+        for each in filter(None, (self._localiser, self._odometry, self._info, self._static)):
+            each.follow()
+        if self._tf and (self._seconds < SETTLING or self.robot.needs_tf):
+            self._tf.follow()
+        elif self._tf:
+            self._tf.close()
+        if self.robot.localiser and self.robot.odometry:
+            self._unused = ""
+        elif self._seconds % SURVEY_EVERY == SETTLING:
+            self._unused = self._find_unused()
 
     def close(self) -> None:
         """Unsubscribe."""
-        self._node.destroy_subscription(self._odometry)
-        self._node.destroy_subscription(self._poses)
+        for each in (self._localiser, self._odometry, self._info, self._static, self._tf):
+            if each:
+                each.close()
+
+    def _read(self) -> None:
+        for each in filter(None, (self._static, self._tf)):
+            for message in each.take():
+                self.robot.on_transforms(message, static=each is self._static)
+        for each in (self._odometry, self._localiser):
+            for message in each.take():
+                self.robot.on_pose(message, each.topic, expect_localiser=each is self._localiser)
+
+    def _read_calibration(self) -> None:
+        for message in self._info.take():
+            self.robot.on_camera_info(message)
+
+    def _unless_remapped(self, name: str, usual: list[str]) -> list[str]:
+        resolve = self._node.resolve_topic_name
+        return usual if resolve(name) == resolve(name, only_expand=True) else [resolve(name)]
+
+    def _find_unused(self) -> str:
+        """Name the published topics that could give what the robot lacks."""
+        node, robot = self._node, self.robot
+        ours = {self._localiser.topic, self._odometry.topic, node.resolve_topic_name("~/pose")}
+        found = []
+        for name, kinds in sorted(node.get_topic_names_and_types()):
+            is_odometry = ODOMETRY in kinds
+            wanted = not (robot.odometry if is_odometry else robot.localiser)
+            holds_poses = set(kinds) & set(POSE_KINDS) and not topics.NOT_THE_ROBOT.search(name)
+            if wanted and holds_poses and name not in ours and node.count_publishers(name):
+                found.append(f"{'odom' if is_odometry else 'pose'}:={name}")
+        causes = []
+        if found:
+            causes.append(
+                f"poses are published but not used, as the node reads {self._localiser.topic} and "
+                f"{self._odometry.topic}. If they are this robot's, remap {', '.join(found)}"
+            )
+        if not (self._tf or robot.localiser) and any(map(node.count_publishers, self._tf_topics)):
+            causes.append("TF is published but not used, as tf2_msgs is not installed")
+        return "; ".join(causes)

@@ -48,7 +48,8 @@ def main() -> None:
     with suppress(EOFError, OSError):
         for entry in link.recv():
             name = entry["gz_type_name"].rpartition(".")[2]
-            kind = getattr(import_module(f"gz.msgs11.{name.lower()}_pb2"), name)
+            module = name.replace("Info", "_info").lower()  # camera_info, but laserscan
+            kind = getattr(import_module(f"gz.msgs11.{module}_pb2"), name)
             topic = entry["ros_topic_name"]
             if entry["direction"] == "GZ_TO_ROS":
                 node.subscribe(kind, entry["gz_topic_name"], partial(forward, topic))

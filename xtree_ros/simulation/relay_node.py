@@ -22,7 +22,7 @@ from geometry_msgs.msg import Twist
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import Image, LaserScan
+from sensor_msgs.msg import CameraInfo, Image, LaserScan
 from std_msgs.msg import Header
 
 from xtree_ros.ros.declare import declare
@@ -49,6 +49,19 @@ def _clock(gz: Any) -> Clock:
 def _image(gz: Any) -> Image:
     pixels = np.frombuffer(gz.data, np.uint8).reshape(gz.height, gz.width, 3)
     return image_message(pixels, "rgb8", _header(gz))
+
+
+def _camera_info(gz: Any) -> CameraInfo:
+    return CameraInfo(
+        header=_header(gz),
+        width=gz.width,
+        height=gz.height,
+        distortion_model="plumb_bob",
+        d=gz.distortion.k,
+        k=gz.intrinsics.k,
+        r=gz.rectification_matrix,
+        p=gz.projection.p,
+    )
 
 
 def _scan(gz: Any) -> LaserScan:
@@ -84,6 +97,7 @@ def _twist(ros: Twist) -> dict[str, Any]:
 CONVERTERS: dict[tuple[str, str], Callable[[Any], Any]] = {
     ("GZ_TO_ROS", "rosgraph_msgs/msg/Clock"): _clock,
     ("GZ_TO_ROS", "sensor_msgs/msg/Image"): _image,
+    ("GZ_TO_ROS", "sensor_msgs/msg/CameraInfo"): _camera_info,
     ("GZ_TO_ROS", "sensor_msgs/msg/LaserScan"): _scan,
     ("GZ_TO_ROS", "nav_msgs/msg/Odometry"): _odometry,
     ("ROS_TO_GZ", "geometry_msgs/msg/Twist"): _twist,

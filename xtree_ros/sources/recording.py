@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xtree_ros.sources.poses.robot import Situation
 from xtree_ros.vision.grey import FrameError
-from xtree_ros.vision.places.poses import Pose
 
 DEFAULT_FPS = 30.0
 
@@ -36,8 +36,7 @@ class Frame(NamedTuple):
     stamp_ns: int
     pixels: np.ndarray | None  # None for a bad frame
     problem: str = ""
-    pose: Pose | None = None  # where the robot stood
-    odometry_restarted: bool = False  # since the last good frame
+    situation: Situation = Situation()  # where the robot and its camera were
 
     @classmethod
     def decoded(cls, stamp_ns: int, decode: Callable[[], np.ndarray], label: str = "") -> Frame:

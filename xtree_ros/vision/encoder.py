@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from xtree_ros.learners.base import Learner
 from xtree_ros.storage.saved import Saved
 from xtree_ros.storage.state import State
+from xtree_ros.vision.geometry import Geometry
 from xtree_ros.vision.grey import to_bytes, to_grey
 from xtree_ros.vision.layers.classes.classes import Classes
 from xtree_ros.vision.layers.classes.ground import Ground
@@ -31,6 +32,10 @@ from xtree_ros.vision.places.poses import Pose, checked_pose
 from xtree_ros.vision.settings import Settings
 
 Listener = Callable[[Concepts], None]
+WRONG_MOUNT = (
+    "the robot's turns show that the picture is mirrored, or not the way up that TF says "
+    "(upright, without TF)"
+)
 
 
 class Step(NamedTuple):
@@ -62,6 +67,7 @@ class ConceptEncoder(Saved):
         ground: What driving has taught about the ground, which gives `concepts.ground`.
         scenes: The layer of whole views, which gives `concepts.scene`.
         places: The memory of places.
+        geometry: The camera's lens and mount. Set them if you know them; they are not saved.
     """
 
     kind = "encoder"
@@ -76,6 +82,7 @@ class ConceptEncoder(Saved):
         self.ground = Ground(self.surfaces, self.settings.seed)
         self.scenes = SceneLayer(self.settings, self.patches, self.colours)
         self.places = PlaceMemory(self.settings)
+        self.geometry = Geometry()
         self._last_learned = BLANK
 
     def step(
@@ -96,8 +103,7 @@ class ConceptEncoder(Saved):
         pose = checked_pose(pose)
         concepts = self.process(frame, learn, on_concepts)
         if learn and pose and self.surfaces.size:
-            new_cells = concepts.cells if concepts.learned else None
-            self.ground.follow(new_cells, complex(pose.x, pose.y), pose.yaw, pose.frame)
+            self._learn_ground(concepts, pose)
         return Step(concepts, self.places.observe(concepts, stamp_ns, remember, pose))
 
     def process(
@@ -129,6 +135,7 @@ class ConceptEncoder(Saved):
             scene=self.scenes.label(view),
             cells=self.surfaces.steadied(cells, learn),
             labeller=self.surfaces.labeller,
+            geometry=self.geometry,
             _taught=self.classes.taught,
             _ground=self.ground.model,
             _settings=self.settings,
@@ -205,6 +212,13 @@ class ConceptEncoder(Saved):
             if name in ("patches", "places") or name in state.values:  # older formats lack some
                 part.restore(state.part(name))
         return encoder
+
+    def _learn_ground(self, concepts: Concepts, pose: Pose) -> None:
+        if self.places.turning.contradicts_mount:
+            self.ground.forget(WRONG_MOUNT)
+        else:
+            cells = concepts.cells if concepts.learned else None
+            self.ground.follow(cells, self.geometry, complex(pose.x, pose.y), pose.yaw, pose.frame)
 
     def _cells_to_teach(self, frame: ArrayLike) -> Cells:
         return self.process(frame, learn=False).cells

@@ -5,34 +5,27 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Generator, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from itertools import count, islice
 from pathlib import Path, PurePath
 from typing import Any
 
 import yaml
-import zstandard
-from rosbags.typesys import Stores, get_typestore
 
 from xtree_ros.sources.bags.files import BagFiles
 from xtree_ros.sources.bags.part import Channel, Message
+from xtree_ros.sources.bags.pose_topics import PoseTopics
+from xtree_ros.sources.bags.serialised import STORES, deserialize
 from xtree_ros.sources.bags.stamps import Stamps, Times, headers_are_senseless
 from xtree_ros.sources.decode import decode_compressed, decode_image
+from xtree_ros.sources.poses.messages import stamp_of
 from xtree_ros.sources.recording import DEFAULT_FPS, Choices, Frame, Recording, SourceError
 from xtree_ros.vision.exposure import Exposure
-from xtree_ros.vision.places.poses import PoseTracker
 
 DECODERS = {
     "sensor_msgs/msg/Image": decode_image,
     "sensor_msgs/msg/CompressedImage": decode_compressed,
 }
-POSE = "geometry_msgs/msg/PoseWithCovarianceStamped"
-ODOMETRY = "nav_msgs/msg/Odometry"
-USUAL_TOPICS = {POSE: ("amcl_pose", "pose"), ODOMETRY: ("odom",)}
-NOT_THE_ROBOT = ("initialpose", "xtree/pose")  # a user's guess, and the node's own output
-# These types have one layout in all of ROS 1 and one in all of ROS 2, so the bag's own type
-# definitions, which Humble does not write, are not needed.
-STORES = {"cdr": Stores.ROS2_HUMBLE, "ros1": Stores.ROS1_NOETIC}
 JUDGED_FRAMES = 20  # the first so many decide whether the headers' stamps are of any use
 
 
@@ -46,12 +39,8 @@ class Bag(Recording):
         self._counts: Counter[Channel] = sum((one.counts for one in contents), Counter())
         self._check_files()
         self.topic = self._choose_camera()
-        self._topics = {self.topic}
-        for kind, flag, given in (
-            (POSE, "--pose-topic", choices.pose_topic),
-            (ODOMETRY, "--odom-topic", choices.odom_topic),
-        ):
-            self._topics.update(self._choose_pose(kind, flag, given))
+        self._poses = PoseTopics(self._files, self.topic, self._counted(DECODERS))
+        self._poses.choose(path, choices, self._warn)
         self.length = self._counted(DECODERS)[self.topic]
         filmed = [one for one in contents if any(c.topic == self.topic for c in one.counts)]
         duration_ns = sum(one.end_ns - one.start_ns for one in filmed)
@@ -61,20 +50,17 @@ class Bag(Recording):
         self.fps = choices.fps or own
 
     def frames(self, every: int = 1) -> Generator[Frame, None, None]:
-        exposure, tracker, stamps, numbers = Exposure(), PoseTracker(), Stamps(), count()
-        by_header, restarted = self._trusts_headers(), False
-        for stored in self._files.messages(self._topics):
+        exposure, stamps, numbers = Exposure(), Stamps(), count()
+        by_header, robot = self._trusts_headers(), self._poses.new_robot()
+        for stored in self._files.messages({self.topic or "", *self._poses.topics}):
             kind, recorded_ns = stored.channel.kind, stored.recorded_ns
             if kind not in DECODERS:
-                if kind == ODOMETRY and (message := _deserialize(stored)):
-                    restarted |= tracker.on_odometry(message)
-                elif kind == POSE and (message := _deserialize(stored)):
-                    tracker.on_pose(message)
+                self._poses.pass_on(stored, robot)
                 continue
             number = next(numbers)
             if number % every != every // 2:
                 continue
-            message = _deserialize(stored)
+            message = deserialize(stored)
             if message is None:
                 yield Frame(recorded_ns, None, f"the message is not a whole {kind}")
                 continue
@@ -84,14 +70,17 @@ class Bag(Recording):
             stamp_ns = self._stamp(number) if self.choices.fps else true_ns
             decode = partial(DECODERS[kind], message, exposure, self.choices.colour)
             frame = Frame.decoded(stamp_ns, decode)
-            yield frame._replace(pose=tracker.at(true_ns), odometry_restarted=restarted)
-            restarted &= frame.pixels is None  # only good frames are heard
+            if frame.pixels is not None:
+                frame = frame._replace(situation=robot.situation(true_ns, message.header.frame_id))
+            if robot.problem:
+                self._warn(robot.problem)
+            yield frame
 
     def _trusts_headers(self) -> bool:
         first: list[Times] = []
         with suppress(SourceError):  # raised again when the frames are read
             for stored in islice(self._files.messages([self.topic or ""]), JUDGED_FRAMES):
-                if stored.channel.kind in DECODERS and (message := _deserialize(stored)):
+                if stored.channel.kind in DECODERS and (message := deserialize(stored)):
                     first.append(_times(message, stored))
         senseless = headers_are_senseless(first)
         if senseless and not self.choices.fps:
@@ -137,50 +126,9 @@ class Bag(Recording):
         listing = "".join(f"\n  {name} (frames: {counts[name]})" for name in sorted(counts))
         raise SourceError(f"{self.path} {problem}. Choose one with --topic:{listing}")
 
-    def _choose_pose(self, kind: str, flag: str, given: str | None) -> list[str]:
-        """Return the topic of this type to follow, if there is one."""
-        names = sorted(self._counted([kind])) if given != "" else []
-        if given:
-            if fitting := [name for name in names if name.strip("/") == given.strip("/")]:
-                return fitting[:1]
-            raise SourceError(
-                f"{self.path} has no {kind} on {given}; for {flag} it has "
-                + (", ".join(names) or "nothing")
-            )
-        names = [name for name in names if not name.endswith(NOT_THE_ROBOT)]
-        usual = ([n for n in names if n.rpartition("/")[2] == end] for end in USUAL_TOPICS[kind])
-        names = next(filter(None, usual), names)
-        if len(names) < 2:
-            return names
-        self._warn(f"using none of {', '.join(names)}; choose one with {flag}")
-        return []
-
-
-def _deserialize(stored: Message) -> Any:
-    """Return a message, or None if it is broken. The store's own methods refuse any padding."""
-    try:
-        data, (_, kind, encoding) = stored.data, stored.channel
-        if data[:4] == zstandard.FRAME_HEADER:
-            data = zstandard.ZstdDecompressor().decompressobj().decompress(data)
-        store = _store(encoding)
-        layout, view = store.get_msgdef(kind), memoryview(data)
-        if encoding == "ros1":
-            return layout.deserialize_ros1(view, 0, layout.cls, store)[0]
-        read = layout.deserialize_cdr_le if view[1] & 1 else layout.deserialize_cdr_be
-        return read(view[4:], 0, layout.cls, store)[0]
-    except Exception:  # the generated code fails in many ways
-        return None
-
-
-@cache
-def _store(encoding: str) -> Any:
-    return get_typestore(STORES[encoding])
-
 
 def _times(message: Any, stored: Message) -> Times:
-    return Times(
-        message.header.stamp.sec * 10**9 + message.header.stamp.nanosec, stored.recorded_ns
-    )
+    return Times(stamp_of(message), stored.recorded_ns)
 
 
 def _listed_files(folder: Path) -> list[str]:

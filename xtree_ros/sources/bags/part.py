@@ -106,4 +106,5 @@ def decompress(data: bytes, method: str) -> bytes:
 
 def ros2_name(kind: str) -> str:
     """Spell ROS 1's sensor_msgs/Image as sensor_msgs/msg/Image."""
+    kind = kind.replace("tf/tfMessage", "tf2_msgs/TFMessage")  # the same, from before tf2
     return kind.replace("/", "/msg/") if kind.count("/") == 1 else kind

@@ -7,6 +7,10 @@ import numpy as np
 from xtree_ros.storage.state import State, require
 
 STEP_GAP = 0.45  # format 2 kept how much the view changed between keyframes; this is one step
+LEAST_SQUARES = 0.05  # of the turns, in square radians, from which they show a field of view
+NARROWEST = 0.2  # radians: a field of view outside these two was spoilt by a localiser's jump
+WIDEST = 3.0
+TURNS = 5  # for which such a field of view counts
 
 
 def keyframes_gain_ids_poses_and_names(state: State) -> None:
@@ -54,9 +58,16 @@ def keyframes_become_linked_places(state: State) -> None:
     del state.arrays["places.poses"], state.arrays["places.gaps"]
     state.arrays |= {
         "places.entries": entries,
-        "places.views": np.tile([0.0, 1.0], (count, 1)),
+        "places.views": np.tile([0.0, 0.0, 1.0], (count, 1)),
         "places.links": np.column_stack([ids[:-1], ids[1:], steps]),
         "places.fixes": fixes,
         "places.dirt": np.zeros((60, 80), np.float32),
+        "places.turn_rates": _turn_rates(*map(float, old.values.pop("turns"))),
     }
-    old.values["mount"] = [0.0, 0.0]
+    old.values.update(levelling=[0.0, 0.0], pose_source="")
+
+
+def _turn_rates(squares: float, products: float) -> np.ndarray:
+    """Format 2 summed the robot's turns squared, and times their offsets, with no check of them."""
+    sound = squares > LEAST_SQUARES and 1 / WIDEST < abs(products) / squares < 1 / NARROWEST
+    return np.tile([products / squares, 0.0], (TURNS, 1)) if sound else np.zeros((0, 2))

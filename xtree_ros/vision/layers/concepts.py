@@ -8,8 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
+from xtree_ros.vision.geometry import Geometry
 from xtree_ros.vision.layers.classes.ground import GroundModel
 from xtree_ros.vision.layers.classes.lessons import Taught
+from xtree_ros.vision.layers.classes.scan import Scan, beams_of
 from xtree_ros.vision.layers.pooling import Labels
 from xtree_ros.vision.layers.sketch import Sketch
 from xtree_ros.vision.layers.surfaces.cells import Cells
@@ -32,6 +34,7 @@ class Concepts:
         scene: The id of the frame's scene, below `max_scenes`; -1 while there is none.
         cells: The frame as the cells of which `surfaces`, `classes` and `ground` are images.
         labeller: The surfaces as they were at this frame.
+        geometry: What was known of the camera's lens and mount.
     """
 
     frame: np.ndarray
@@ -43,6 +46,7 @@ class Concepts:
     scene: int
     cells: Cells
     labeller: Labeller
+    geometry: Geometry
     _taught: Taught
     _ground: GroundModel | None
     _settings: Settings
@@ -115,3 +119,11 @@ class Concepts:
         if self._ground is None:
             return np.full(self.cells.shape, np.nan, np.float32)
         return self._ground.probabilities(self.cells)
+
+    @cached_property
+    def scan(self) -> Scan | None:
+        """Where the ground ends in each direction; None without the camera's lens and mount."""
+        lens, mount = self.geometry
+        if lens is None or mount is None:
+            return None
+        return beams_of(lens, mount, *self.cells.shape).scan(self.ground, self.cells.own_colours)

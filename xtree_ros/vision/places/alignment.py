@@ -43,8 +43,8 @@ class Alignment:
 
     def __init__(self, cells: np.ndarray, others: Sequence[bytes]) -> None:
         stored = np.frombuffer(b"".join(others), np.int8).astype(np.float32)
-        stored = stored.reshape(-1, BLOCK_ROWS, BLOCK_COLUMNS, BLOCK_SIZE)
-        fits = _shifted(cells / np.float32(UNIT * HIGH * WIDE)) @ stored.transpose(1, 2, 3, 0)
+        blocks = stored.reshape(-1, BLOCK_ROWS, BLOCK_COLUMNS, BLOCK_SIZE)
+        fits = _shifted(cells / np.float32(UNIT * HIGH * WIDE)) @ blocks.transpose(1, 2, 3, 0)
         self.fits = fits.reshape(BLOCKS, SHIFTS_X, SHIFTS_Y, len(others))
 
     @cached_property
@@ -103,11 +103,13 @@ def _loosened(fits: np.ndarray, axis: int) -> np.ndarray:
 
 
 def _peak(values: np.ndarray, at: int) -> float:
-    """Refine the index of a maximum with the parabola through it and its neighbours."""
-    if not 0 < at < len(values) - 1:
+    """Refine the index of a maximum with the parabola through the three nearest values."""
+    middle = min(max(at, 1), len(values) - 2)
+    before, own, after = values[middle - 1 : middle + 2].tolist()
+    bend = 2 * own - before - after
+    if bend <= 0:
         return at
-    before, top, after = values[at - 1 : at + 2].tolist()
-    return at + (after - before) / (2 * (2 * top - before - after) + 1e-9)
+    return min(max(middle + (after - before) / (2 * bend), 0), len(values) - 1)
 
 
 _SHIFTS = np.array(list(np.ndindex(SHIFTS_X, SHIFTS_Y)))

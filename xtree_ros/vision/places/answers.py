@@ -9,7 +9,6 @@ from typing import NamedTuple
 from xtree_ros.vision.places import change
 from xtree_ros.vision.places.camera import Camera
 from xtree_ros.vision.places.change import ChangeDetector, Earlier
-from xtree_ros.vision.places.filter import likeliest
 from xtree_ros.vision.places.keyframes import Keyframe
 from xtree_ros.vision.places.locating import by_sight
 from xtree_ros.vision.places.map import Map
@@ -32,7 +31,7 @@ class Match(NamedTuple):
 
     keyframe: Keyframe
     probability: float
-    offset: float
+    offset: complex
     likeness: float
     pictures: list[Earlier]
 
@@ -43,7 +42,7 @@ def best_match(graph: Map, sighting: Sighting, by_looks: bool = False) -> Match 
     If none is much alike, it is the middle one, or with `by_looks` the one that fits best.
     """
     margins, matches = sighting.step.margins, sighting.compared.matches
-    near, probability = likeliest(graph, margins.places, sighting.step.where)
+    near, probability = sighting.near, sighting.probability
     if not near:
         return None
     views = [margins.views[index] for index in (sorted(near) if by_looks else near)]
@@ -59,7 +58,7 @@ def best_match(graph: Map, sighting: Sighting, by_looks: bool = False) -> Match 
         )
         for view in (best, *beside)
     ]
-    offset, likeness = pictures[0].shift[0], float(pictures[0].likeness)
+    offset, likeness = complex(*pictures[0].shift), float(pictures[0].likeness)
     return Match(
         keyframe, probability, keyframe.offset + offset, min(keyframe.likeness, likeness), pictures
     )
@@ -104,7 +103,7 @@ class Answers:
         view, camera = sighting.compared.view, self.camera
         unexplained = cache(partial(self._detector.unexplained, view, earlier, camera.dirt))
         place = replace(
-            place, _difference=lambda: change.cells(view.mount.as_taken(unexplained().changed))
+            place, _difference=lambda: change.cells(view.levelling.as_taken(unexplained().changed))
         )
         if not (place.revisit or parked):
             return place
@@ -117,12 +116,9 @@ class Answers:
         keyframe, pose = match.keyframe, None
         revisit = match.probability >= self._min_score
         if revisit and keyframe.pose:
-            turn, spacing = (
-                match.offset * self.camera.field.radians,
-                self._map.spacing(keyframe.place),
-            )
-            pose = by_sight(keyframe.pose, turn, match.likeness, spacing)
-        offset = match.offset - keyframe.offset
+            turn = self.camera.turning.radians(match.offset)
+            pose = by_sight(keyframe.pose, turn, match.likeness, self._map.spacing(keyframe.place))
+        offset = (match.offset - keyframe.offset).real
         return replace(
             place,
             match=keyframe,

@@ -68,7 +68,7 @@ class ChangeDetector:
         allowance, quantile = UNLIKE * max(0, ALIKE - likeness), np.interp(likeness, *USUAL)
         moved = min(1.0, max(0.0, 4 * (1 - likeness)))
         weights = (1 - np.float32(moved) * _SIDEWAYS) * (cv2.dilate(dirt, AROUND_DIRT) < DIRTY)
-        weights *= view.mount.levelled(np.ones_like(weights), cv2.BORDER_CONSTANT)
+        weights *= view.levelling.levelled(np.ones_like(weights), cv2.BORDER_CONSTANT)
         for before in earlier:
             least = np.minimum(least, self._differences(now, before))
             seen = np.where(least < np.inf, least, np.float32(0))

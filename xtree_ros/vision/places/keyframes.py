@@ -36,7 +36,7 @@ class Keyframe:
         pose: The pose of its place, if that is known.
         name: The name of its place, or "".
         place: The id of its place, which is that of the place's first view.
-        offset: How much further right its scene lies than in that first view, in frame widths.
+        offset: How far its scene has shifted from that first view's, as `Turning` takes it.
         likeness: How like that first view it is, from 0 to 1.
     """
 
@@ -48,7 +48,7 @@ class Keyframe:
     picture_file: bytes = field(repr=False)
     descriptor: bytes = field(repr=False)
     place: int
-    offset: float = 0.0
+    offset: complex = 0j
     likeness: float = 1.0
 
     @property

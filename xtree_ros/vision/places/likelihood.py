@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xtree_ros.vision.places.clash import Colours
 from xtree_ros.vision.places.map import Map
 from xtree_ros.vision.places.matcher import STEP, Comparison
 from xtree_ros.vision.places.tuning import Tuning
@@ -34,6 +35,7 @@ APPROACH = 2  # the last of those, in which the robot may already have been near
 USUAL_OVERLAP = 0.45  # the likeness of one step's view to the last one's
 MOST_OVERLAP = 0.72  # a step that is more alike still is a turn, which does show something new
 TEXTURED = 0.6  # a view with texture in less than this share of it is plain
+COLOURED = 4  # places with the best margins, whose colours are compared too
 CLEAR_LIMIT = 9.0  # no view multiplies a place's odds by more than e to this power
 
 
@@ -49,6 +51,7 @@ class Margins(NamedTuple):
         flanks: The mean margin of the places some way before and after it.
         todays: Whether its best view may share today's light.
         later: Whether its best view is not its first.
+        clashes: How plainly its colours differ from the view's.
         plain: How much texture the view lacks.
         fits: The margin, if above 0, of every compared place: by other views, and by today's.
     """
@@ -61,6 +64,7 @@ class Margins(NamedTuple):
     flanks: np.ndarray
     todays: np.ndarray
     later: np.ndarray
+    clashes: np.ndarray
     plain: float
     fits: tuple[dict[int, float], ...]
 
@@ -88,6 +92,7 @@ def measure(compared: Comparison, graph: Map) -> Margins:
         flanks=flanks,
         todays=todays[views],
         later=np.array([compared.keyframes[view].later for view in views], bool),
+        clashes=_clashes(compared, views),
         plain=plain,
         fits=fits,
     )
@@ -114,6 +119,7 @@ def cues(
         present.flanks,
         present.todays,
         present.later,
+        present.clashes,
     )
     earlier = past[0], past[APPROACH:].sum(axis=0) / (EARLIER - APPROACH)
     # These two stand for the risk of a look-alike somewhere else, which a pose takes away.
@@ -130,13 +136,15 @@ def log_ratios(cues: np.ndarray, tuning: Tuning) -> np.ndarray:
     The first row is for faint conditions, and the second for clear ones. The conditions are
     those of first views, so a later view counts the same in both.
     """
-    margin, coherence, excess, flanks, todays, later, last, earlier, overlap, plain = cues.T
+    margin, coherence, excess, flanks, todays, later, clash, last, earlier, overlap, plain = cues.T
     scores = margin + tuning.coherence * coherence + tuning.excess * excess + tuning.todays * todays
     scores += tuning.flanks * flanks + tuning.last * last + tuning.earlier * earlier
     # A view that repeats the last one repeats its chance resemblances, and a plain one has many.
     scores *= np.exp(tuning.overlap * overlap + tuning.plain * plain)
     scores += tuning.overlap_bias * overlap + tuning.plain_bias * plain
-    faint = np.minimum(tuning.slope * (scores - tuning.faint_threshold), tuning.faint_limit)
+    # A weak match may be another room of the same shape, so its colours must not speak against it.
+    faint = tuning.slope * (scores + tuning.clash * clash - tuning.faint_threshold)
+    faint = np.minimum(faint, tuning.faint_limit)
     clear = np.minimum(tuning.slope * (scores - tuning.clear_threshold), CLEAR_LIMIT)
     ratios = np.where(later, np.maximum(faint, clear), [faint, clear])
     return np.maximum(ratios.T, tuning.floor).swapaxes(-1, -2)
@@ -182,6 +190,12 @@ def _unrelated(compared: Comparison, graph: Map) -> np.ndarray:
             beside = abs(around.get(compared.keyframes[which].place, FLANK)) < FLANK
             chosen[which] &= not (beside or likeness[which] >= STEP)
     return chosen
+
+
+def _clashes(compared: Comparison, views: list[int]) -> np.ndarray:
+    colours, clashes = Colours(compared.view.picture), np.zeros(len(views))
+    clashes[:COLOURED] = [colours.clash(compared.keyframes[view]) for view in views[:COLOURED]]
+    return clashes
 
 
 def _flanks(around: dict[int, int], fits: dict[int, float]) -> float:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import reduce
 
 from xtree_ros.vision.places.matcher import STEP
-from xtree_ros.vision.places.poses import SPEED, TURN_RATE, Pose
+from xtree_ros.vision.places.poses import Pose
 
 LEAST_METRES = 0.1  # the error of a pose by sight, at best
 LEAST_RADIANS = 0.05
@@ -32,14 +32,6 @@ def by_sight(pose: Pose, turn: float, likeness: float, spacing: float) -> Pose:
         yaw=math.remainder(pose.yaw + turn, math.tau),
         position_variance=pose.position_variance + distance**2,
         yaw_variance=pose.yaw_variance + angle**2,
-    )
-
-
-def aged(pose: Pose, seconds: float) -> Pose:
-    """Return a pose that was found a moment ago, less sure since the robot may have moved."""
-    return pose._replace(
-        position_variance=pose.position_variance + (SPEED * seconds) ** 2,
-        yaw_variance=pose.yaw_variance + (TURN_RATE * seconds) ** 2,
     )
 
 

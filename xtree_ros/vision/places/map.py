@@ -39,6 +39,11 @@ class Location:
     ahead: dict[int, int] = field(default_factory=dict)
     behind: dict[int, int] = field(default_factory=dict)
 
+    @property
+    def has_lasting_pose(self) -> bool:
+        """Whether its pose is a localiser's, which unlike one from odometry is saved."""
+        return bool(self.pose and not self.pose.odometry)
+
 
 class Map:
     """Places, with at most `capacity` keyframes among them.
@@ -57,6 +62,11 @@ class Map:
         self.revision = self.next_id = 0
         self._around: dict[int, dict[int, int]] = {}
         self._revalue: set[int] = set()
+
+    @property
+    def lasting_poses(self) -> int:
+        """The number of places that have a localiser's pose."""
+        return sum(place.has_lasting_pose for place in self.places.values())
 
     def add(self, keyframe: Keyframe) -> None:
         """Add a new place's first view, or a later view of a known one. Call `trim` after it."""

@@ -12,14 +12,14 @@ from xtree_ros.vision.layers.sketch import BLANK, Sketch
 from xtree_ros.vision.places.answers import Answers, best_match
 from xtree_ros.vision.places.clock import Clock
 from xtree_ros.vision.places.keyframes import Keyframe
-from xtree_ros.vision.places.locating import aged
 from xtree_ros.vision.places.map import Map
 from xtree_ros.vision.places.place import Place
-from xtree_ros.vision.places.poses import Pose, checked_pose
+from xtree_ros.vision.places.poses import Pose, aged, checked_pose
 from xtree_ros.vision.places.reckoning import Reckoning
 from xtree_ros.vision.places.route import Frame, Route
 from xtree_ros.vision.places.saving import map_state, restore_map
 from xtree_ros.vision.places.standstill import PATIENCE_SECONDS
+from xtree_ros.vision.places.turning import Turning
 from xtree_ros.vision.places.view import NOISE, View
 from xtree_ros.vision.settings import Settings
 
@@ -36,12 +36,14 @@ class PlaceMemory:
     Attributes:
         name: The name that places get from here on, while they are remembered. "" gives none.
         problem: Why the last frame got no answer, or what was assumed to give one; or "".
+        incoming_source: What the poses that now come with the frames rest on, such as a topic.
+        pose_source: The same for the localiser's poses that the map was last given.
         map: The places, and the links between them.
         route: The present drive, whose `look` takes a frame from its edges to an answer.
     """
 
     def __init__(self, settings: Settings) -> None:
-        self.name = self.problem = ""
+        self.name = self.problem = self.incoming_source = self.pose_source = ""
         self._settings = settings
         self.map = Map(settings.max_keyframes)
         self._answers = Answers(self.map, settings.min_score)
@@ -61,6 +63,11 @@ class PlaceMemory:
         """A number that grows whenever the map changes."""
         return self.map.revision
 
+    @property
+    def turning(self) -> Turning:
+        """How the scene moves in the frame as the robot turns."""
+        return self._answers.camera.turning
+
     def begin_route(self) -> None:
         """Start another recording: forget where the robot is, and let every keyframe answer."""
         self.route = Route(self.map, self._answers, self._settings)
@@ -72,7 +79,7 @@ class PlaceMemory:
         """Drop the poses that are in an odometry frame. Call it when that frame has restarted."""
         self.route.upkeep.forget_odometry()
         self.route.tracker.reckoning = Reckoning(self.map)
-        self._answers.camera.field.add_step(None, None)
+        self.turning.begin_route()
         self._standing: tuple[Place, Sketch, float] | None = None  # an answer, its view and time
 
     def observe(
@@ -82,6 +89,7 @@ class PlaceMemory:
         pose = checked_pose(pose)
         place = self._next(stamp_ns)
         self._clock.advance(place.stamp_ns)
+        self.turning.geometry = concepts.geometry
         if not self._settings.max_keyframes:
             return place
         if not concepts.sketch.differs(BLANK, NOISE):
@@ -90,6 +98,8 @@ class PlaceMemory:
         if answer := self._answer_that_stands(concepts.sketch):
             return replace(answer, frame=place.frame, stamp_ns=place.stamp_ns, remembered=False)
         place = self.route.look(self._frame(concepts, pose), place, self._clock.now, remember)
+        if remember and pose and not pose.odometry:
+            self.pose_source = self.incoming_source
         self._standing = place, concepts.sketch, self._clock.now
         self.problem = self._problem(place, remember)
         return place
@@ -100,7 +110,7 @@ class PlaceMemory:
             raise ValueError("max_keyframes is 0, so no frame can be remembered")
         frame, number = self._frame(concepts, checked_pose(pose)), self.map.next_id
         place, self.route.oldest = self._next(stamp_ns), -math.inf
-        self.map.add(frame.as_keyframe(View(frame.pixels, frame.sketch), place, number))
+        self.map.add(frame.as_keyframe(self._view(frame), place, number))
         if number > self._first_id and number - 1 in self.map.places:
             self.map.link(number - 1, number, 1)
         self.map.trim()
@@ -109,19 +119,19 @@ class PlaceMemory:
     def match(self, concepts: Concepts, stamp_ns: int = 0) -> Place:
         """Answer this frame as the next step, from all the keyframes and `history` frames."""
         frame = self._frame(concepts, None)
-        sighting = self.route.tracker.match(View(frame.pixels, frame.sketch))
+        sighting = self.route.tracker.match(self._view(frame))
         match = best_match(self.map, sighting, by_looks=True)
         return self._answers.give(self._next(stamp_ns), sighting, match)
 
     def state(self) -> State:
         state = map_state(self.map)
-        state.values["frames"] = self._frames
+        state.values |= {"frames": self._frames, "pose_source": self.pose_source}
         self._answers.camera.add_to(state)
         return state
 
     def restore(self, state: State) -> None:
         """Fill a new memory from a snapshot."""
-        self._frames = state.count("frames")
+        self._frames, self.pose_source = state.count("frames"), str(state.values["pose_source"])
         self._answers.camera.restore(state)
         restore_map(state, self.map)
         self.begin_route()
@@ -129,6 +139,9 @@ class PlaceMemory:
     def _frame(self, concepts: Concepts, pose: Pose | None) -> Frame:
         pixels = concepts.frame if concepts.bgr is None else concepts.bgr
         return Frame(pixels, concepts.sketch, pose, self.name)
+
+    def _view(self, frame: Frame) -> View:
+        return View(frame.pixels, frame.sketch, self._answers.camera.levelling)
 
     def _answer_that_stands(self, sketch: Sketch) -> Place | None:
         """Return the last answer, if it is so young and its view so alike that it will do."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import cmath
 import math
 from collections.abc import Sequence
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from xtree_ros.vision.places.locating import DISAGREE, USUAL_SPACING, deviations, fused
 from xtree_ros.vision.places.map import Map
-from xtree_ros.vision.places.poses import DRIFT, VEER, Pose
+from xtree_ros.vision.places.poses import DRIFT, VEER, Pose, moved
 
 BESIDE_METRES = 0.35  # how far from a place's pose the robot usually is, besides half its spacing
 BESIDE_RADIANS = 0.35
@@ -51,7 +50,7 @@ class Reckoning:
         if pose is None:
             return
         if pose.odometry and self._given and self._carried and self._given.frame == pose.frame:
-            self.estimate = _moved(self._carried, self._given, pose)
+            self.estimate = _reckoned(self._carried, self._given, pose)
         self._given, self._carried = pose, self.estimate
 
     def has_moved_on(self, now: float) -> bool:
@@ -117,16 +116,12 @@ class Reckoning:
         return best
 
 
-def _moved(pose: Pose, before: Pose, after: Pose) -> Pose:
-    """Move a pose as the odometry has moved. Its errors add up, as those of a bias do."""
-    step = complex(after.x - before.x, after.y - before.y) * cmath.rect(1, pose.yaw - before.yaw)
+def _reckoned(pose: Pose, before: Pose, after: Pose) -> Pose:
+    """Move a pose by one step of odometry. The steps' errors add up, as those of a bias do."""
+    metres = math.dist(before[:2], after[:2])
     turn = math.remainder(after.yaw - before.yaw, math.tau)
-    heading = math.sqrt(pose.yaw_variance) + DRIFT * abs(turn) + VEER * abs(step)
-    position = math.sqrt(pose.position_variance) + math.hypot(DRIFT, heading) * abs(step)
-    return pose._replace(
-        x=pose.x + step.real,
-        y=pose.y + step.imag,
-        yaw=math.remainder(pose.yaw + turn, math.tau),
-        position_variance=position**2,
-        yaw_variance=min(heading, math.pi) ** 2,
+    heading = math.sqrt(pose.yaw_variance) + DRIFT * abs(turn) + VEER * metres
+    position = math.sqrt(pose.position_variance) + math.hypot(DRIFT, heading) * metres
+    return moved(pose, before[:3], after[:3])._replace(
+        position_variance=position**2, yaw_variance=min(heading, math.pi) ** 2
     )

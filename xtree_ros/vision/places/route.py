@@ -14,9 +14,9 @@ from xtree_ros.vision.layers.sketch import Sketch
 from xtree_ros.vision.places import likelihood
 from xtree_ros.vision.places.answers import Answers, Match, best_match
 from xtree_ros.vision.places.keyframes import Keyframe
+from xtree_ros.vision.places.levelling import Levelling, LevellingSearch
 from xtree_ros.vision.places.map import Map
 from xtree_ros.vision.places.matcher import SHORTLIST, STEP, compare
-from xtree_ros.vision.places.mount import Mount, MountSearch
 from xtree_ros.vision.places.place import Place
 from xtree_ros.vision.places.poses import Pose
 from xtree_ros.vision.places.standstill import Standstill
@@ -60,24 +60,25 @@ class Route:
 
     def __init__(self, graph: Map, answers: Answers, settings: Settings) -> None:
         self.tracker = Tracker(graph, settings)
-        self.upkeep = Upkeep(graph, self.tracker, answers.camera.field)
+        self.upkeep = Upkeep(graph, self.tracker, answers.camera.turning)
         self.oldest = -math.inf if graph.keyframes else math.inf
         self._map, self._answers, self._wait = graph, answers, settings.recent_seconds
         answers.camera.begin_route()
-        self._mounts = MountSearch(answers.camera.mount)
+        self._levellings = LevellingSearch(answers.camera.levelling)
         self._standstill: Standstill | None = None
         self._at_rest = self.tracker.track, self.upkeep.trail, graph.next_id
 
     def look(self, frame: Frame, place: Place, now: float, remember: bool) -> Place:
         """Take a frame from its edges to an answer."""
         tracker = self.tracker
-        view = View(frame.pixels, frame.sketch, self._answers.camera.mount)  # edges
+        view = View(frame.pixels, frame.sketch, self._answers.camera.levelling)  # edges
         standstill = self._watch(view, frame.pose, now)
         compared = tracker.compare(view, now)  # matcher
         margins = likelihood.measure(compared, self._map)
         sighting = tracker.update(compared, margins, frame.pose, now, standstill.still)  # filter
-        if self._remounted(sighting, remember):
+        if self._relevelled(sighting, remember):
             return self.look(frame, place, now, remember)
+        self._follow_turn(sighting, frame.pose)
         match = best_match(self._map, sighting)
         if now - self.oldest >= self._wait:  # pose, name and change
             parked = remember and standstill.still and standstill.seconds >= self._wait
@@ -107,11 +108,10 @@ class Route:
                 sure.keyframe.place, frame.name, frame.pose, sure.offset, sure.likeness
             )
         elif standstill.parked and sighting.resting_at:
-            self.upkeep.label(sighting.resting_at.place, frame.name)
-        if sighting.stepped and frame.pose:
-            overlaps = sighting.compared.follows and sighting.step.overlap >= LEAST_OVERLAP
-            offset = sighting.compared.matches.alignment.shift(-1)[0] if overlaps else None
-            self._answers.camera.field.add_step(frame.pose, offset)
+            # A localiser may be heard only after the place where the robot started was made.
+            start = sighting.resting_at
+            pose = None if start.pose and not start.pose.odometry else frame.pose
+            self.upkeep.label(start.place, frame.name, pose)
         # What may be only a passer-by must not push another keyframe out.
         has_room = len(self._map.keyframes) < self._map.capacity or not standstill.parked
         if not (has_room and (sighting.stepped or not self._map.keyframes)):
@@ -120,6 +120,13 @@ class Route:
         if kept:
             self.oldest = min(self.oldest, now)
         return kept
+
+    def _follow_turn(self, sighting: Sighting, pose: Pose | None) -> None:
+        """Learn what the robot's turn since the last step has done to the view."""
+        matches, shift = sighting.compared.matches, None
+        if pose and sighting.compared.follows and matches.likeness[-1] >= LEAST_OVERLAP:
+            shift = complex(*matches.alignment.shift(-1))
+        self._answers.camera.turning.follow(pose, shift, sighting.stepped)
 
     def _watch(self, view: View, pose: Pose | None, now: float) -> Standstill:
         """If the camera turns out not to have moved, take back the steps that passers-by caused."""
@@ -133,29 +140,34 @@ class Route:
             self.upkeep.take_back(first_id)
         return standstill
 
-    def _remounted(self, sighting: Sighting, remember: bool) -> bool:
+    def _relevelled(self, sighting: Sighting, remember: bool) -> bool:
         """If the map fits far better with the camera turned, begin again with it turned so."""
         compared, camera = sighting.compared, self._answers.camera
         if not (sighting.stepped and compared.candidates):
             return False
         if sighting.step.where[-1] < 1 - SURE:
-            self._mounts = MountSearch(camera.mount)
+            self._levellings = LevellingSearch(camera.levelling)
             return False
         view = compared.view
 
-        def fit(mount: Mount) -> float:
-            if mount == camera.mount:
+        def fit(levelling: Levelling) -> float:
+            if levelling == camera.levelling:
                 return compared.best_similarity
-            turned = View(view.as_taken, view.sketch, mount)
+            turned = View(view.as_taken, view.sketch, levelling)
             usual, keyframes = self.tracker.track.usual, self._map.keyframes
             other = compare(turned, usual, keyframes, compared.left, length=SHORTLIST // 2)
             return other.best_similarity
 
-        mount = self._mounts.better(to_grey(view.as_taken), fit)
-        if mount is None:
+        levelling = self._levellings.better(to_grey(view.as_taken), fit)
+        if levelling is None:
             return False
-        camera.mount, self._mounts, self._standstill = mount, MountSearch(mount), None
-        if remember and compared.left < len(self._map.keyframes):  # these were made askew
-            self.upkeep.take_back(self._map.keyframes[compared.left].id)
+        camera.levelling, self._levellings, self._standstill = (
+            levelling,
+            LevellingSearch(levelling),
+            None,
+        )
+        askew = self._map.keyframes[compared.left :]
+        if remember and askew and not any(keyframe.name for keyframe in askew):
+            self.upkeep.take_back(askew[0].id)
         self.tracker.begin()
         return True

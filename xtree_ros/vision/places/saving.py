@@ -33,9 +33,10 @@ def map_state(graph: Map) -> State:
         for fix in place.fixes:
             if not fix.odometry:
                 fixes += place_id, texts.setdefault(fix.frame, len(texts)), *fix[:3], *fix[4:6]
+    offsets = np.array([k.offset for k in frames], complex)
     arrays = {
         "entries": np.array(entries, np.int64).reshape(-1, 6),
-        "views": np.array([[k.offset for k in frames], [k.likeness for k in frames]]).T,
+        "views": np.column_stack([offsets.real, offsets.imag, [k.likeness for k in frames]]),
         "links": np.array(links, np.int64).reshape(-1, 3),
         "fixes": np.array(fixes, np.float64).reshape(-1, 7),
         "pictures": Joined([k.picture_file for k in frames]),
@@ -74,7 +75,7 @@ def _restore_keyframes(
     """If the state has no descriptors, they are made from the pictures."""
     entries = state.array("entries", np.int64, None, 6)
     count = len(entries)
-    views = state.array("views", np.float64, count, 2)
+    views = state.array("views", np.float64, count, 3)
     pictures, descriptors = (state.array(n, np.uint8, None) for n in ("pictures", "descriptors"))
     ids, _, _, sizes, names, places = entries.T
     require(
@@ -95,7 +96,8 @@ def _restore_keyframes(
         picture, end = pictures[end : end + size].tobytes(), end + size
         stored = descriptors[index * DESCRIPTOR_BYTES :][:DESCRIPTOR_BYTES].tobytes()
         own_fixes = fixes.get(place, ())
-        pose, fit = consensus(own_fixes), views[index].tolist()
+        pose, (right, down, likeness) = consensus(own_fixes), views[index].tolist()
+        fit = complex(right, down), likeness
         keyframe = Keyframe(
             number, frame, stamp_ns, pose, texts[name], picture, stored, place, *fit
         )

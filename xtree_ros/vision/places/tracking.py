@@ -51,6 +51,8 @@ class Sighting(NamedTuple):
 
     compared: Comparison
     step: Step
+    near: list[int]  # which of the step's places are the likeliest stretch, from its middle out
+    probability: float  # that the robot is on that stretch
     stepped: bool = False  # whether the view has moved on from the last step's
     resting_at: Keyframe | None = None  # one just behind the robot, less than a step from the view
 
@@ -101,7 +103,7 @@ class Tracker:
         unmoved = track.view and (still or _same_view(compared, track.view))
         if unmoved and not self.reckoning.has_moved_on(now):
             step = self._step(margins, track.steps[-1].overlap, track.steps[:-1])
-            return Sighting(compared, step, False, resting_at)
+            return Sighting(compared, step, *self._likeliest(step), False, resting_at)
 
         overlap = float(compared.matches.likeness[-1]) if track.view else USUAL_OVERLAP
         self.reckoning.add_step(now, cut=overlap < UNRELATED)
@@ -109,7 +111,7 @@ class Tracker:
         length = 0.0 if resting_at else max(1.0, (1 - overlap) / (1 - STEP))
         steps = (*track.steps, step)[-HINDSIGHT:]
         self.track = Track(track.usual.after(view.cells), steps, view, track.travelled + length)
-        return Sighting(compared, step, True, resting_at)
+        return Sighting(compared, step, *self._likeliest(step), True, resting_at)
 
     def match(self, view: View) -> Sighting:
         """Take a view as a step, by nothing but it and the views within `history`."""
@@ -122,7 +124,10 @@ class Tracker:
         steps: list[Step] = []
         for margins, overlap in self._window:
             steps.append(self._step(margins, overlap if steps else USUAL_OVERLAP, steps))
-        return Sighting(compared, steps[-1])
+        return Sighting(compared, steps[-1], *self._likeliest(steps[-1]))
+
+    def _likeliest(self, step: Step) -> tuple[list[int], float]:
+        return bayes.likeliest(self._map, step.margins.places, step.where)
 
     def _resting_at(self, compared: Comparison) -> Keyframe | None:
         behind = range(compared.candidates, len(compared.keyframes))

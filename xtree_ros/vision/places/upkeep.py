@@ -9,7 +9,6 @@ from itertools import pairwise
 
 from xtree_ros.vision.places import alignment
 from xtree_ros.vision.places import filter as bayes
-from xtree_ros.vision.places.camera import FieldOfView
 from xtree_ros.vision.places.keyframes import Keyframe
 from xtree_ros.vision.places.locating import by_sight, with_fix
 from xtree_ros.vision.places.map import Map
@@ -18,6 +17,7 @@ from xtree_ros.vision.places.poses import Pose
 from xtree_ros.vision.places.recent import LEFT
 from xtree_ros.vision.places.tracking import HINDSIGHT, Sighting, Step, Tracker
 from xtree_ros.vision.places.tuning import FITTED
+from xtree_ros.vision.places.turning import Turning, in_reach
 
 SURE = 0.9  # the probability from which an answer may change a place
 NEW = 0.2  # the probability of new ground from which a view becomes a place
@@ -38,10 +38,10 @@ class Stop:
 class Upkeep:
     """Changes the map by what a tracker finds on one route."""
 
-    def __init__(self, graph: Map, tracker: Tracker, field: FieldOfView) -> None:
+    def __init__(self, graph: Map, tracker: Tracker, turning: Turning) -> None:
         self.trail: tuple[Stop, ...] = ()  # the steps since the last at a known place, and that one
         self._likeness = UNLIKE  # the running mean of the matches' likeness
-        self._map, self._tracker, self._field = graph, tracker, field
+        self._map, self._tracker, self._turning = graph, tracker, turning
         # For each place on this pass: how far the robot had come, its best likeness, earlier fixes.
         self._visits: dict[int, tuple[float, float, Sequence[Pose]]] = {}
 
@@ -57,13 +57,12 @@ class Upkeep:
         stop, kept = Stop(step), False
         unbroken = self.trail and len(steps) > 1 and self.trail[-1].step is steps[-2]
         self.trail = (*self.trail[-HINDSIGHT:], stop) if unbroken else (stop,)
-        near, probability = bayes.likeliest(self._map, step.margins.places, step.where)
-        if probability >= SURE:
-            stop.place = step.margins.places[near[0]]
+        if sighting.probability >= SURE:
+            stop.place = step.margins.places[sighting.near[0]]
             self._merge(self._known_in_hindsight(stop.place), now)
             self._link(self.trail)
             self.trail = (stop,)
-            wanted = self._lacks_view(sighting, near) and not (changed or sighting.resting_at)
+            wanted = self._lacks_view(sighting) and not (changed or sighting.resting_at)
             if kept := wanted and stop.place in self._map.places:
                 self._add(self._as_view(keyframe(number), stop.place), now)
         else:
@@ -81,7 +80,7 @@ class Upkeep:
         place_id: int,
         name: str,
         pose: Pose | None = None,
-        offset: float = 0,
+        offset: complex = 0,
         likeness: float = 1,
     ) -> None:
         """Give a place the name in force, and a fix from the pass's view that is most like it."""
@@ -94,9 +93,9 @@ class Upkeep:
         travelled, place = self._tracker.track.travelled, self._map.places[place_id]
         self._visits = {p: v for p, v in self._visits.items() if travelled - v[0] < LEFT}
         _, best, fixes = self._visits.get(place_id, (0.0, -1.0, place.fixes))
-        if likeness > best:
+        if likeness > best or (not pose.odometry and not place.has_lasting_pose):
             self._visits[place_id] = travelled, likeness, fixes
-            turn, stride = -offset * self._field.radians, self._tracker.reckoning.stride
+            turn, stride = -self._turning.radians(offset), self._tracker.reckoning.stride
             fix = by_sight(pose, turn, likeness, stride)
             self._map.set_fixes(place_id, with_fix(fixes, fix))
 
@@ -114,9 +113,9 @@ class Upkeep:
             if place.pose and place.pose.odometry:
                 self._map.set_fixes(place_id, ())
 
-    def _lacks_view(self, sighting: Sighting, near: Sequence[int]) -> bool:
+    def _lacks_view(self, sighting: Sighting) -> bool:
         """Say whether the route, and not just this view, has come to look unlike its keyframes."""
-        views = [sighting.step.margins.views[index] for index in near]
+        views = [sighting.step.margins.views[index] for index in sighting.near]
         likeness = float(sighting.compared.matches.likeness[views].max())
         self._likeness += (likeness - self._likeness) / RECENT
         return self._likeness < UNLIKE and likeness < STEP
@@ -152,7 +151,7 @@ class Upkeep:
                 self._map.remove(copy.id)
                 view = self._as_view(copy, known)
                 self.label(known, copy.name, copy.pose, view.offset, view.likeness)
-                if view.likeness < UNLIKE:
+                if view.likeness < UNLIKE and in_reach(view.offset):
                     self._add(view, now)
             stop.place, stop.made = known, False
 
@@ -174,7 +173,7 @@ class Upkeep:
             keyframe,
             id=self._map.next_id,
             place=place_id,
-            offset=views[best].offset + matches.alignment.shift(best)[0],
+            offset=views[best].offset + complex(*matches.alignment.shift(best)),
             likeness=min(views[best].likeness, max(0.0, float(matches.likeness[best]))),
         )
 

@@ -13,7 +13,7 @@ from xtree_ros.vision.layers.patches import halved_towards
 from xtree_ros.vision.layers.sketch import Sketch
 from xtree_ros.vision.places import alignment, edges
 from xtree_ros.vision.places.edges import HEIGHT, WIDTH
-from xtree_ros.vision.places.mount import LEVEL, Mount
+from xtree_ros.vision.places.levelling import LEVEL, Levelling
 
 PIXELS = WIDTH * HEIGHT
 MAX_JPEG_BYTES = 6500  # which bounds the size of a full map
@@ -27,16 +27,16 @@ class View:
     Parameters:
         frame: The frame, grey or BGR, at any size.
         sketch: The frame's sketch, to tell a change of view from noise.
-        mount: What levels the frame.
+        levelling: What levels the frame.
     """
 
-    def __init__(self, frame: np.ndarray, sketch: Sketch, mount: Mount = LEVEL) -> None:
-        self.sketch, self.mount = sketch, mount
+    def __init__(self, frame: np.ndarray, sketch: Sketch, levelling: Levelling = LEVEL) -> None:
+        self.sketch, self.levelling = sketch, levelling
         rows, columns = frame.shape[:2]
         scale = min(1.0, math.sqrt(PIXELS / (rows * columns)))
         size = (min(max(3, round(scale * side)), 4 * WIDTH) for side in (columns, rows))
         self.as_taken = resized(frame, *size).copy()
-        self.picture = mount.levelled(self.as_taken)
+        self.picture = levelling.levelled(self.as_taken)
         self.cells = cells_of(self.picture)
 
     @cached_property

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from xtree_ros.storage.state import State, require
+from xtree_ros.vision.geometry import Geometry
 from xtree_ros.vision.layers.classes.ground_examples import GroundExamples
 from xtree_ros.vision.layers.classes.landmarks import Landmarks
 from xtree_ros.vision.layers.classes.network import Network, Training
@@ -56,8 +57,13 @@ class Ground:
     """
 
     def __init__(self, surfaces: SurfaceLayer, seed: int) -> None:
-        self.model: GroundModel | None = None
         self._surfaces, self._seed = surfaces, seed
+        self.forget()
+
+    def forget(self, why: str = "") -> None:
+        """Begin again. `why` is the problem until the next pose is followed."""
+        self.model: GroundModel | None = None
+        self._why_forgotten = why
         self._examples = GroundExamples()
         self._lessons = 0
         self._unsurprised = 0  # lessons; a surprise halves it
@@ -70,6 +76,8 @@ class Ground:
             return ""
         if not self._surfaces.size:
             return "max_surfaces is 0"
+        if self._why_forgotten:
+            return self._why_forgotten
         if self._pose_frame is None:
             return "no frame has had a pose or odometry while learning was on"
         return "the robot has not driven forwards onto anything that it saw"
@@ -81,8 +89,16 @@ class Ground:
         self._due_at = 0.0  # metres
         self._rested = LONGEST_REST  # frames since the last that was laid out
 
-    def follow(self, cells: Cells | None, position: complex, yaw: float, pose_frame: str) -> None:
+    def follow(
+        self,
+        cells: Cells | None,
+        geometry: Geometry,
+        position: complex,
+        yaw: float,
+        pose_frame: str,
+    ) -> None:
         """Take in a pose, with its frame's cells if they show something new."""
+        self._why_forgotten = ""
         if pose_frame != self._pose_frame:
             self.begin_route()
             self._pose_frame = pose_frame
@@ -93,7 +109,7 @@ class Ground:
             return
         self._due_at, self._rested = self._path.metres + SPACING, 0
         frames = self._path.collect()
-        self._path.lay_out(cells, position, yaw)
+        self._path.lay_out(cells, geometry, position, yaw)
         rng = np.random.default_rng([self._seed, self._lessons])
         for frame in frames:
             self._note_surprise(frame)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from xtree_ros.storage.state import State, require
-from xtree_ros.vision.layers.classes.path import LaidOut, first_floor_row
+from xtree_ros.vision.layers.classes.path import LaidOut
 from xtree_ros.vision.layers.classes.regions import geodesic_distances, leap_costs
 from xtree_ros.vision.layers.surfaces.cells import DETAILED_WIDTH, WIDTH, saved_rows
 from xtree_ros.vision.layers.surfaces.centres import thinned
@@ -43,8 +43,7 @@ class GroundExamples:
         """Draw examples from a frame. When there are too many, the commonest surfaces lose some."""
         cells = frame.cells
         from_strip = geodesic_distances(cells, frame.driven)
-        self._follow_profile(from_strip < JOINED)
-        height = self._top_of_ground(*cells.shape) - np.indices(cells.shape)[0]  # in rows above it
+        height = self._rows_above_ground(frame, from_strip < JOINED)
         # Floor that a rug or a line parts from the strip still looks like the floor around it.
         around = frame.driven | ((from_strip < JOINED) & (height < -1))
         from_strip = np.minimum(from_strip, leap_costs(cells, around))
@@ -84,8 +83,13 @@ class GroundExamples:
         weight = 1 / min(self._frames, FRAMES_IN_PROFILE)
         self._profile = self._profile + weight * (shares - self._profile)
 
-    def _top_of_ground(self, rows: int, columns: int) -> int:
-        """Return the first row that may be ground. It lies higher for a camera that looks down."""
-        (absent,) = np.nonzero(self._profile < PRESENT * self._profile.max())
-        seen_from = (absent.max(initial=-1) + 1) * rows // HEIGHTS
-        return min(first_floor_row(rows, columns), max(1, seen_from))
+    def _rows_above_ground(self, frame: LaidOut, is_joined: np.ndarray) -> np.ndarray:
+        """Return how far each cell lies above the highest that may be ground, were it upright."""
+        turns = frame.mount.quarter_turns if frame.mount else 0
+        in_reach = np.rot90(np.isfinite(frame.points), turns)
+        top = int(in_reach.any(axis=1).argmax())
+        if frame.mount is None:  # the camera may look further down than is assumed
+            self._follow_profile(is_joined)
+            (absent,) = np.nonzero(self._profile < PRESENT * self._profile.max())
+            top = min(top, (int(absent.max(initial=-1)) + 1) * len(in_reach) // HEIGHTS)
+        return np.rot90(max(top, 1) - np.indices(in_reach.shape)[0], -turns)

@@ -1,23 +1,20 @@
-"""Which cells of earlier frames the robot has since driven onto."""
+"""Which cells of earlier frames the robot has driven onto."""
 
 from __future__ import annotations
 
 import cmath
 import math
-from functools import lru_cache
+from collections import deque
 from typing import NamedTuple
 
 import numpy as np
 
+from xtree_ros.vision.geometry import Geometry, Mount, floor_points
 from xtree_ros.vision.layers.surfaces.cells import Cells
 
-# The camera is taken to be level and to face forwards. One that is lower, or looks down, sees the
-# floor nearer than this says, and the robot has driven onto that floor all the more.
-CAMERA_HEIGHT = 0.6  # metres
-FOCAL_LENGTH = 0.7  # widths of the frame, which is a field of view of 70 degrees
-FURTHEST = 8.0  # metres; the floor beyond is a line at the horizon
 FOLLOWED = 4.0  # metres after a frame, by which the robot has driven into most of it
-HALF_WIDTH = 0.3  # metres to either side of the robot's path that count as driven onto
+HALF_WIDTH = 0.3  # metres to either side of the robot's path that count as driven onto, at most
+SLIMNESS = 0.5  # and no more than this share of the camera's height
 SHORTEST_STEP = 0.1  # metres; less may be a localiser's noise
 FORWARDS = math.radians(45)  # the most that a step forwards differs from the robot's heading
 JUMP = 0.5  # metres; a longer step that is not forwards is a new estimate of the pose
@@ -30,6 +27,14 @@ class LaidOut(NamedTuple):
     points: np.ndarray  # per cell; NaN if it shows no floor within reach
     driven: np.ndarray  # per cell: whether the robot has passed over its point
     metres: float  # that the robot had driven when it took the frame
+    mount: Mount | None
+
+    def mark(self, start: complex, step: complex) -> None:
+        """Note one step of the robot's."""
+        relative = (self.points - start) * (abs(step) / step)  # along the step, and to its left
+        along, aside = relative.real, np.abs(relative.imag)
+        half_width = min(HALF_WIDTH, SLIMNESS * (self.mount or Mount()).position[2])
+        self.driven[(along >= 0) & (along <= abs(step)) & (aside <= half_width)] = True
 
 
 class Path:
@@ -43,6 +48,7 @@ class Path:
         self.metres = 0.0
         self._last: tuple[complex, float] | None = None  # position and heading
         self._frames: list[LaidOut] = []
+        self._steps: deque[tuple[complex, complex]] = deque(maxlen=round(FOLLOWED / SHORTEST_STEP))
 
     def move_to(self, position: complex, yaw: float) -> None:
         """Take in the robot's next pose."""
@@ -54,14 +60,20 @@ class Path:
         if min(abs(cmath.phase(step / cmath.rect(1, at))) for at in (heading, yaw)) <= FORWARDS:
             self.metres += abs(step)
             for frame in self._frames:
-                frame.driven[_is_beside(frame.points, start, step)] = True
+                frame.mark(start, step)
+            self._steps.append((start, step))
         elif abs(step) > JUMP:
             self._frames = []
+            self._steps.clear()
 
-    def lay_out(self, cells: Cells, position: complex, yaw: float) -> None:
+    def lay_out(self, cells: Cells, geometry: Geometry, position: complex, yaw: float) -> None:
         """Place the cells of a frame that was taken at a pose."""
-        points = position + _floor_points(*cells.shape) * cmath.rect(1, yaw)
-        self._frames.append(LaidOut(cells, points, np.zeros(cells.shape, bool), self.metres))
+        seen = floor_points(geometry, *cells.shape)
+        points, driven = position + seen * cmath.rect(1, yaw), np.zeros(cells.shape, bool)
+        self._frames.append(LaidOut(cells, points, driven, self.metres, geometry.mount))
+        if (seen.real < 0).any():  # a camera that looks back sees where the robot has been
+            for start, step in self._steps:
+                self._frames[-1].mark(start, step)
 
     def collect(self) -> list[LaidOut]:
         """Return the frames that have been followed far enough, or else the newest one begun."""
@@ -70,30 +82,5 @@ class Path:
         return _driven_into(done) or _driven_into(self._frames)[-1:]
 
 
-def first_floor_row(rows: int, columns: int) -> int:
-    """Return the first row of cells in which a level camera would show floor within reach."""
-    return min(rows - 1, math.ceil((rows - 1) / 2 + _rows_below_horizon(columns)))
-
-
-def _rows_below_horizon(columns: int) -> float:
-    return CAMERA_HEIGHT * FOCAL_LENGTH * columns / FURTHEST
-
-
 def _driven_into(frames: list[LaidOut]) -> list[LaidOut]:
     return [frame for frame in frames if frame.driven.any()]
-
-
-def _is_beside(points: np.ndarray, start: complex, step: complex) -> np.ndarray:
-    relative = (points - start) * (abs(step) / step)  # along the step, and to its left
-    along, aside = relative.real, np.abs(relative.imag)
-    return (along >= 0) & (along <= abs(step)) & (aside <= HALF_WIDTH)
-
-
-@lru_cache(maxsize=4)
-def _floor_points(rows: int, columns: int) -> np.ndarray:
-    """Return where each cell would meet the floor: ahead + i * to the left, in metres."""
-    down, right = np.indices((rows, columns)) + 0.5
-    below_horizon = np.maximum(down - rows / 2, _rows_below_horizon(columns))
-    points = (FOCAL_LENGTH * columns + 1j * (columns / 2 - right)) * CAMERA_HEIGHT / below_horizon
-    points[: first_floor_row(rows, columns)] = np.nan
-    return points

@@ -109,12 +109,17 @@ class Cells:
     @cached_property
     def detailed_rows(self) -> np.ndarray:
         """The same, followed by each cell's own brightness and chroma, which are not smoothed."""
-        return np.hstack([self.rows, self._guide.reshape(len(self.rows), -1)])
+        return np.hstack([self.rows, self.own_colours.reshape(len(self.rows), -1)])
+
+    @cached_property
+    def own_colours(self) -> np.ndarray:
+        """Each cell's brightness and chroma, not smoothed, and as much as they count in an edge."""
+        return cv2.transform(self._colours, np.diag(EDGE_WEIGHTS))
 
     @cached_property
     def smooth(self) -> Smoothing:
         """Averages values over the cells that no edge of this frame divides."""
-        return Smoothing(self._guide)
+        return Smoothing(self.own_colours)
 
     @cached_property
     def _brightness(self) -> np.ndarray:
@@ -136,11 +141,6 @@ class Cells:
             compression = np.sqrt(1 + COMPRESSION * cv2.magnitude(red, green))
             colours[..., 1], colours[..., 2] = red / compression, green / compression
         return colours
-
-    @cached_property
-    def _guide(self) -> np.ndarray:
-        """The same, each as much as it counts in an edge."""
-        return cv2.transform(self._colours, np.diag(EDGE_WEIGHTS))
 
     def _kinds(self) -> np.ndarray:
         shares = self._pooled(self._textures.shares(self._brightness))

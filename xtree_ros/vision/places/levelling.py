@@ -12,14 +12,14 @@ import numpy as np
 ROLL_STEP = 3  # degrees, to which a roll is found
 LEAST_ROLL = 9  # degrees: the matcher copes with less
 TILTS = 0.33, -0.33, 0.18, -0.18, 0.0  # of the frame's height; the matcher copes with 0.1 off
-PROOF = 0.15  # the similarity by which another mount must have fitted better, added up over steps
+PROOF = 0.15  # the similarity by which another must have fitted better, added up over steps
 FADING = 0.8  # what is left of that sum after a step
-PROMISE = 0.03  # a mount whose sum has reached this is tried again at once
-EAGER_STEPS = 20  # off the map, on each of which another mount is tried
+PROMISE = 0.03  # a levelling whose sum has reached this is tried again at once
+EAGER_STEPS = 20  # off the map, on each of which another levelling is tried
 LATER_EVERY = 10  # steps, after those
 
 
-class Mount(NamedTuple):
+class Levelling(NamedTuple):
     """What brings a frame to the attitude that the map was made in."""
 
     roll: float = 0.0  # degrees by which it is turned anticlockwise
@@ -41,21 +41,21 @@ class Mount(NamedTuple):
         return cv2.warpAffine(picture, matrix, (columns, rows), None, flags, border)
 
 
-LEVEL = Mount()
+LEVEL = Levelling()
 
 
-class MountSearch:
-    """Tries other mounts while the robot is off the map, one a step, until one proves better."""
+class LevellingSearch:
+    """Tries other levellings while the robot is off the map, one a step, until one is better."""
 
-    def __init__(self, mount: Mount) -> None:
-        self._mount, self._steps = mount, 0
-        self._leads: dict[Mount, float] = defaultdict(float)
+    def __init__(self, levelling: Levelling) -> None:
+        self._levelling, self._steps = levelling, 0
+        self._leads: dict[Levelling, float] = defaultdict(float)
 
-    def better(self, grey: np.ndarray, fit: Callable[[Mount], float]) -> Mount | None:
+    def better(self, grey: np.ndarray, fit: Callable[[Levelling], float]) -> Levelling | None:
         """Take in a step's picture as it was taken. `fit` gives its best similarity on the map."""
         self._steps += 1
-        for mount in self._leads:
-            self._leads[mount] *= FADING
+        for levelling in self._leads:
+            self._leads[levelling] *= FADING
         tried = max(self._leads, key=self._leads.__getitem__, default=None)
         if tried is None or self._leads[tried] < PROMISE:
             if self._steps > EAGER_STEPS and self._steps % LATER_EVERY:
@@ -63,15 +63,15 @@ class MountSearch:
             others = self._others(grey)
             turns = self._steps if self._steps <= EAGER_STEPS else self._steps // LATER_EVERY
             tried = others[(turns - 1) % len(others)]
-        self._leads[tried] += fit(tried) - fit(self._mount)
+        self._leads[tried] += fit(tried) - fit(self._levelling)
         return tried if self._leads[tried] >= PROOF else None
 
-    def _others(self, grey: np.ndarray) -> list[Mount]:
-        """Return the mounts that are worth a try, the likeliest first."""
-        mount, roll = self._mount, upright_roll(grey)
-        rolled = [mount._replace(roll=roll)] * (abs(roll - mount.roll) >= LEAST_ROLL)
-        tilted = [mount._replace(tilt=tilt) for tilt in TILTS if tilt != mount.tilt]
-        return rolled + tilted + [LEVEL] * any(mount)
+    def _others(self, grey: np.ndarray) -> list[Levelling]:
+        """Return the levellings that are worth a try, the likeliest first."""
+        levelling, roll = self._levelling, upright_roll(grey)
+        rolled = [levelling._replace(roll=roll)] * (abs(roll - levelling.roll) >= LEAST_ROLL)
+        tilted = [levelling._replace(tilt=tilt) for tilt in TILTS if tilt != levelling.tilt]
+        return rolled + tilted + [LEVEL] * any(levelling)
 
 
 def upright_roll(grey: np.ndarray) -> float:

@@ -1,0 +1,1 @@
+"""Where a robot and its camera are, from the messages of a running robot or of a bag."""
