@@ -83,6 +83,7 @@ def test_another_source_of_odometry_goes_on_from_the_same_pose():
     tracker = PoseTracker()
     tracker.add_fix(ns(0), Pose(10, 20, 0))
     drive(tracker, 0, 2)
+    assert not tracker.add_odometry(ns(1.5), Pose(0.75, 0, 0, "odom"), new_source=True)
     assert tracker.add_odometry(ns(2.05), Pose(1.5, 0, 0, "odom"), new_source=True)
     assert tracker.at(ns(2.05))[:4] == pytest.approx((11.025, 20, 0, "map"))
 

@@ -187,7 +187,7 @@ def test_the_bridge_carries_what_the_simulations_rviz_file_asks_for():
         # These fit any publisher.
         assert qos.reliability == ReliabilityPolicy.BEST_EFFORT
         assert qos.durability == DurabilityPolicy.VOLATILE
-    assert all(kind in OURS for kind, _, _ in subscriptions("xtree.rviz"))
+    assert all(topic.startswith("xtree/") for _, topic, _ in subscriptions("xtree.rviz"))
 
 
 @pytest.mark.parametrize("name", ["xtree.rviz", "gazebo.rviz"])

@@ -48,6 +48,7 @@ TOPICS = {
     "pose": PoseWithCovarianceStamped,
     "place_name": String,
 }
+FIRST_SCANS = 30  # while these are asked for, TF and the calibration may still be on their way
 WITH_EDITIONS = ("", "colour_", "surface_")  # the layers that give vectors
 
 
@@ -78,6 +79,7 @@ class Outputs:
         self._vocabulary = overridable(node, String, "~/vocabulary", durability=latched)
         self._checked: tuple[Any, ...] = ()
         self._announced: dict[str, Any] = {f"{prefix}edition": 0 for prefix in WITH_EDITIONS}
+        self._scans = 0
         self._say_once = WarnOnce(lambda text: node.get_logger().info(text))
 
     def vocabulary(self, encoder: ConceptEncoder) -> None:
@@ -147,7 +149,8 @@ class Outputs:
     def _scan_message(
         self, encoder: ConceptEncoder, concepts: Concepts, header: Header
     ) -> LaserScan | None:
-        if problem := scan_problem(encoder):
+        self._scans += 1
+        if self._scans > FIRST_SCANS and (problem := scan_problem(encoder)):
             self._say_once(f"the scan has no ranges, as {problem}")
         return None if concepts.scan is None else scan_message(concepts.scan, header.stamp)
 

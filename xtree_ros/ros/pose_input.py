@@ -80,12 +80,13 @@ class PoseInput:
                 each.close()
 
     def _read(self) -> None:
-        for each in filter(None, (self._static, self._tf)):
-            for message in each.take():
-                self.robot.on_transforms(message, static=each is self._static)
+        for message in self._static.take() if self._static else ():
+            self.robot.on_transforms(message, static=True)
         for each in (self._odometry, self._localiser):
             for message in each.take():
                 self.robot.on_pose(message, each.topic, expect_localiser=each is self._localiser)
+        for message in self._tf.take() if self._tf else ():
+            self.robot.on_transforms(message, static=False)
 
     def _read_calibration(self) -> None:
         for message in self._info.take():

@@ -46,10 +46,11 @@ class PoseTracker:
         A new source of odometry need not agree with the last, but it goes on from the same fix.
         """
         last, carried = self.last_odometry(), self.at(stamp_ns) if new_source else None
+        other = self._odometry.at(stamp_ns) if new_source else None
         restarted = last is not None and (
             pose.frame != last.frame
             or self._jumps(stamp_ns, pose)
-            or (new_source and _apart(pose, last) > LEAST_RESET)
+            or (other is not None and _apart(pose, other) > LEAST_RESET)
         )
         if restarted:
             self._forget()

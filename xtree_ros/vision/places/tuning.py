@@ -32,16 +32,16 @@ class Tuning(NamedTuple):
     slope: float = 0.52
     clear_threshold: float = 6.88
     # The logs of the probabilities that in one step:
-    clear_join: float = -3.82  # the robot comes onto the map from new ground, in clear conditions
-    leave: float = -8.9  # it turns off the map
-    jump: float = -5.35  # it turns up anywhere on the map
+    jump: float = -5.35  # the robot turns up anywhere on the map
     to_clear: float = -7.24  # the conditions turn clear
 
     faint_threshold: float = 0.0
     faint_limit: float = 3.0  # the most that a view adds to the log of the odds, if it is faint
     floor: float = -7.04  # and the least, in either condition
     # The logs of the probabilities that:
-    faint_join: float = -10.0  # the robot comes onto the map in one step, in faint conditions
+    clear_join: float = -6.5  # the robot comes onto the map in one step; one view must not suffice
+    faint_join: float = -10.0  # the same in faint conditions
+    leave: float = -6.5  # it turns off the map in one step
     to_faint: float = -16.0  # the conditions turn faint in one step
     start: float = -3.0  # a route begins on the map
     faint_start: float = -2.0  # it begins in faint conditions
