@@ -12,11 +12,11 @@ from xtree_ros.vision.geometry import Geometry, Lens, Mount, floor_points
 from xtree_ros.vision.layers.surfaces.centres import squared_distances
 
 SIZE = 0.3  # metres from a cell, beyond which its colour must be found again
-REPEATS = 4  # cells in which it must be found
+REPEATS = 3  # cells in which it must be found
 UNLIKE = 0.35  # the distance between two colours from which they differ
 EVENNESS = 2.0  # times a cell's difference from its neighbour is taken off, as edges mix colours
 FURTHEST = 5.0  # metres
-IS_GROUND = 0.5  # the probability from which a cell is
+IS_GROUND = 0.4  # the probability from which a cell is; a false mark would block a robot's way
 NEVER = 1e3  # a squared distance between colours
 
 
@@ -46,7 +46,7 @@ class Things:
         rarity.flat[self._cells] = np.sqrt(abs(table[:, REPEATS - 1]))
         rarity[rarity > NEVER**0.5 / 2] = 0  # too little other ground is in view to tell
         rarity = _of_even_pairs(*(np.rot90(image, self._turns) for image in (rarity, colours)))
-        return np.minimum(ground, 1 - np.rot90(rarity, -self._turns) / (2 * UNLIKE))
+        return np.minimum(ground, 1 - np.rot90(rarity, -self._turns) * (1 - IS_GROUND) / UNLIKE)
 
 
 def _of_even_pairs(rarity: np.ndarray, colours: np.ndarray) -> np.ndarray:
