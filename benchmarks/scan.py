@@ -10,14 +10,14 @@ from __future__ import annotations
 
 import argparse
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from benchmarks.common import heading, row
-from benchmarks.gazebo_laps import frame_path, record
+from benchmarks.gazebo_boxes import Box, record_with
+from benchmarks.gazebo_laps import frame_path
 from benchmarks.surfaces.house_truth import LENS, MOUNT, House
 from xtree_ros import ConceptEncoder
 from xtree_ros.vision.geometry import Geometry, frame_positions
@@ -28,35 +28,14 @@ REACH = 3.0  # metres
 TOLERANCE = 0.2  # of the true range
 FEWEST_BEAMS = 3  # that end on an object, in a frame that shows it
 EVERY = 3  # of these frames, one is scored
-BOX = """<visual name="{name}"><pose>{x} {y} {z} 0 0 0</pose>
-<geometry><box><size>{length} {width} {height}</size></box></geometry>
-<material><ambient>{rgb} 1</ambient><diffuse>{rgb} 1</diffuse></material></visual>"""
-
-
-class LowObject(NamedTuple):
-    """A plain box beside the robot's way. The lidar's plane is 0.26 m high."""
-
-    name: str
-    x: float
-    y: float
-    length: float
-    width: float
-    height: float
-    rgb: str
-
-    @property
-    def corners(self) -> tuple[float, ...]:
-        x, y = self.length / 2, self.width / 2
-        return self.x - x, self.y - y, 0, self.x + x, self.y + y, self.height
-
-
+# The lidar's plane is 0.26 m high.
 OBJECTS = (
-    LowObject("yellow-toy", 10.3, 1.35, 0.25, 0.25, 0.14, "0.85 0.75 0.1"),
-    LowObject("grey-toolbox", 7.6, 1.3, 0.25, 0.4, 0.2, "0.3 0.32 0.35"),
-    LowObject("brown-parcel", 14.55, 3.6, 0.3, 0.35, 0.18, "0.6 0.42 0.25"),
-    LowObject("orange-case", 10.4, 5.0, 0.35, 0.3, 0.12, "0.9 0.45 0.1"),
-    LowObject("black-shoebox", 5.4, 5.7, 0.33, 0.2, 0.12, "0.08 0.08 0.08"),
-    LowObject("purple-bag", 2.2, 1.55, 0.4, 0.3, 0.22, "0.45 0.2 0.55"),
+    Box("yellow-toy", 10.3, 1.35, 0.25, 0.25, 0.14, "0.85 0.75 0.1"),
+    Box("grey-toolbox", 7.6, 1.3, 0.25, 0.4, 0.2, "0.3 0.32 0.35"),
+    Box("brown-parcel", 14.55, 3.6, 0.3, 0.35, 0.18, "0.6 0.42 0.25"),
+    Box("orange-case", 10.4, 5.0, 0.35, 0.3, 0.12, "0.9 0.45 0.1"),
+    Box("black-shoebox", 5.4, 5.7, 0.33, 0.2, 0.12, "0.08 0.08 0.08"),
+    Box("purple-bag", 2.2, 1.55, 0.4, 0.3, 0.22, "0.45 0.2 0.55"),
 )
 
 
@@ -67,15 +46,6 @@ class Beams(NamedTuple):
     true: np.ndarray
     boxes: np.ndarray  # at which they truly end
     judged: np.ndarray  # those whose true end, or else their point at REACH, is in the frame
-
-
-def record_objects(folder: Path) -> None:
-    boxes = "".join(BOX.format(z=each.height / 2, **each._asdict()) for each in OBJECTS)
-    model = f'<model name="objects"><static>true</static><link name="all">{boxes}</link></model>'
-    with NamedTemporaryFile("w", suffix=".sdf") as file:
-        file.write(f'<sdf version="1.9">{model}</sdf>')
-        file.flush()
-        record(folder, 0, Path(file.name), (0, 0))
 
 
 def drive(encoder: ConceptEncoder, folder: Path, lap: int, house: House) -> list[Beams]:
@@ -121,8 +91,7 @@ def main() -> None:
     parser.add_argument("laps", type=lambda text: Path(text).expanduser())
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    if not (args.laps / "objects").exists():
-        record_objects(args.laps / "objects")
+    record_with(OBJECTS, args.laps / "objects")
     encoder, cluttered = ConceptEncoder(seed=args.seed), House(each.corners for each in OBJECTS)
     encoder.geometry = Geometry(LENS, MOUNT)
     drive(encoder, args.laps, 0, House())

@@ -22,7 +22,7 @@ from xtree_ros.ros.outputs import TOPICS
 BEST_EFFORT = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 LATCHED = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 PERIOD_NS = 100_000_000
-NOT_ON_EVERY_FRAME = ("place", "pose", "place_name", "scan")
+NOT_ON_EVERY_FRAME = ("place", "pose", "place_name", "scan", "events")
 
 
 class Rig:

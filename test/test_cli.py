@@ -207,7 +207,7 @@ def test_a_long_recording_takes_no_more_memory_and_keeps_its_most_novel_frame(
     tracemalloc.start()
     for i in range(count):
         first = i, i, 0.9 if i == 1500 else 0.1, -1, -1, 0.0, False, vector[:2], 0.0, 0
-        others = vector[:0], 0, -1, 0.0, vector[:0], vector[:0]
+        others = vector[:0], 0, -1, 0.0, vector[:0], vector[:0], 0.0, 0.0, 0.0, "", ""
         row = Row(*first, *others, np.tile(vector + i, 8), *[None] * 4)
         writer.add(row, FRAMES[0], FRAMES[0][:3, :3])
     writer.finish()

@@ -14,7 +14,7 @@ from xtree_ros.vision.places.map import Map
 from xtree_ros.vision.places.matcher import Matches, compare
 from xtree_ros.vision.places.tuning import FITTED
 from xtree_ros.vision.places.usual import UsualView
-from xtree_ros.vision.places.view import View
+from xtree_ros.vision.places.view import View, jpeg
 
 PICTURES = walk(40, step=1, noise=0)
 
@@ -91,7 +91,7 @@ def test_vivid_colours_clash_only_if_they_lie_differently():
         return PICTURES[0][..., None] * cv2.resize(rooms, (160, 120))
 
     def clash(picture):
-        keyframe = Keyframe(0, 0, 0, None, "", view(picture.astype(np.uint8)).jpeg(), b"", 0)
+        keyframe = Keyframe(0, 0, 0, None, "", jpeg(picture.astype(np.uint8)), b"", 0)
         return Colours(painted(0).astype(np.uint8)).clash(keyframe)
 
     assert clash(painted(1)) > 0.05

@@ -5,6 +5,7 @@ import os
 import struct
 import time
 from collections import defaultdict
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -404,7 +405,7 @@ def test_the_map_is_thinned_and_each_name_is_written_once_where_it_applies():
     assert len(sent(floor.map_markers([])).markers) == 1
 
 
-def test_the_trail_has_the_scenes_colours_and_marks_novelty_change_and_revisits():
+def test_the_trail_has_the_scenes_colours_and_marks_novelty_and_revisits():
     trail = Trail()
     trail.steps = [
         Step((0, 0, 0), 0, 0, scene=3, novelty=1.0),
@@ -415,8 +416,16 @@ def test_the_trail_has_the_scenes_colours_and_marks_novelty_change_and_revisits(
     (ribbon,) = drawn(array, "trail", Marker.LINE_STRIP)
     assert list(map(rgb, ribbon.colors)) == concept_colours(4)[[3, 0, 3]].tolist()
     assert points_of(array, "novelty")[:, 0].tolist() == [0, 0]
-    assert points_of(array, "change")[:, 0].tolist() == [2, 2]
     assert points_of(array, "revisits")[:, :2].tolist() == [[1, 0], [1, 1]]
+
+
+def test_an_event_is_marked_at_the_thing_or_else_by_a_line_towards_it():
+    on_the_left = {"pose": Pose(10, 3, 0), "outline": np.array([[0.1, 0.5]]), "kind": "gone"}
+    placed, unplaced = (SimpleNamespace(position=at, **on_the_left) for at in ((12, 2), None))
+    array = sent(floor.event_markers([placed, unplaced], origin=Pose(10, 0, 0)))
+    (lines,) = drawn(array, "events", Marker.LINE_LIST)
+    foot, top, start, end = ((point.x, point.y) for point in lines.points)
+    assert foot == top == (2, 2) and start == (0, 3) and end[0] > 1 and end[1] > 3.5
 
 
 def test_the_chart_stands_in_the_frame_that_is_named(rig, probe):

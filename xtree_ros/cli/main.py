@@ -11,7 +11,7 @@ from importlib import import_module
 
 from xtree_ros.offline.terminal import describe
 
-COMMANDS = ("demo", "sim", "run", "teach", "search", "places", "show")
+COMMANDS = ("demo", "sim", "run", "teach", "map", "search", "places", "show")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

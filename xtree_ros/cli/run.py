@@ -15,7 +15,8 @@ from xtree_ros.cli.options import add_settings, given_settings
 from xtree_ros.cli.ranges import between
 from xtree_ros.offline import run as offline
 from xtree_ros.offline.encoding import Options
-from xtree_ros.offline.results import REPORT, SUMMARY
+from xtree_ros.offline.pages.markup import counted
+from xtree_ros.offline.results import PAGE, REPORT, SUMMARY
 from xtree_ros.sources import SourceError
 from xtree_ros.sources.recording import Choices
 
@@ -78,6 +79,11 @@ def run(args: argparse.Namespace) -> int:
         f"See {folder / REPORT}"
     )
     print(_about_poses(summary))
+    if args.model or summary["events"]:
+        missed = counted(summary["places_not_visited"], "taught place")
+        print(
+            f"{counted(summary['events'], 'event')}, and {missed} not visited. See {folder / PAGE}"
+        )
     if summary["ground_problem"] and summary["n_surfaces"]:
         print(f"The ground is not learned, as {summary['ground_problem']}.")
     if summary["error"] and count > 1:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xtree_ros.offline.patrol import PatrolWriter
 from xtree_ros.offline.reading import GoodFrames
 from xtree_ros.offline.rows import Row, RowWriter
 from xtree_ros.offline.thumbnails import shrink
@@ -18,6 +19,8 @@ from xtree_ros.sources.recording import Choices
 from xtree_ros.vision.encoder import ConceptEncoder, Step
 from xtree_ros.vision.layers.concepts import Concepts
 from xtree_ros.vision.layers.pooling import Labels
+from xtree_ros.vision.places.changes.event import Event
+from xtree_ros.vision.places.poses import Pose, best_pose
 
 MASK_ROWS = 30
 
@@ -41,6 +44,7 @@ class Outcome:
     frames: int = 0
     bad_frames: int = 0
     revisits: int = 0
+    events: int = 0
     posed_frames: int = 0
     pose_sources: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -77,6 +81,7 @@ class Encoding:
         on_warning: Callable[[str], object] | None = None,
     ) -> None:
         self._number, self._on_warning = number, on_warning
+        self._first_frame = 0  # the model's own number for the recording's first
         self._frames = GoodFrames(recording, self._warn)
         self.outcome = Outcome(name, recording.topic)
 
@@ -94,14 +99,18 @@ class Encoding:
     ) -> Outcome:
         """Write a row for each frame that is `taken` from `read`, up to any damage."""
         outcome, places = self.outcome, encoder.places
-        answers = answered = False
+        patrol, answers, answered = PatrolWriter(writer.folder, outcome.name), False, False
         places.begin_route()
         encoder.ground.begin_route()
         try:
             for frame, pixels, thumbnail in taken:
                 pose = frame.situation.apply_to(encoder)
                 step = encoder.step(pixels, frame.stamp_ns, pose, options.learn, options.remember)
-                writer.add(self._row(step, frame.stamp_ns, options), pixels, thumbnail)
+                known = best_pose(pose, step.place.pose)
+                writer.add(self._row(step, frame.stamp_ns, known, options), pixels, thumbnail)
+                patrol.add(step.place, known)
+                self._first_frame = step.place.frame - outcome.frames
+                self._add_events(step.place.events, patrol)
                 outcome.frames += 1
                 outcome.posed_frames += pose is not None
                 if pose and frame.situation.pose_source not in outcome.pose_sources:
@@ -111,16 +120,24 @@ class Encoding:
                 answered |= answers
         except SourceError as error:
             outcome.error = str(error)
+        self._add_events(places.finish_events(), patrol)
+        patrol.finish()
         writer.finish()
         outcome.bad_frames = self._frames.bad
         if outcome.frames and places.problem and (answers or not answered):
             self._warn(places.problem if answered else f"no place answers: {places.problem}")
         return outcome
 
-    def _row(self, step: Step, stamp_ns: int, options: Options) -> Row:
+    def _add_events(self, events: Iterable[Event], patrol: PatrolWriter) -> None:
+        for event in events:
+            patrol.add_event(event, self._frames.number(event.frame - self._first_frame))
+            self.outcome.events += 1
+
+    def _row(self, step: Step, stamp_ns: int, pose: Pose | None, options: Options) -> Row:
         (concepts, place), index = step, self.outcome.frames
         # A match that lies further back than this recording's start came with the model.
         earlier = -1 if place.match is None else index - (place.frame - place.match.frame)
+        x, y, yaw, pose_frame, *_ = pose or (math.nan, math.nan, math.nan, "")
         return Row(
             frame=self._frames.number(index),
             stamp_ns=stamp_ns,
@@ -138,6 +155,11 @@ class Encoding:
             ground=float(np.heaviside(concepts.ground - 0.5, 0).mean()),  # NaN stays NaN
             surfaces=concepts.surface_vector,
             classes=_class_shares(concepts),
+            x=x,
+            y=y,
+            yaw=yaw,
+            pose_frame=pose_frame,
+            place_name=place.match.name if place.match and place.revisit else "",
             grids=concepts.grid if options.grid else None,
             colour_grids=concepts.colour_grid if options.grid else None,
             surface_masks=_in_one_size(concepts.surfaces) if options.masks else None,

@@ -13,6 +13,8 @@ from typing import Any
 
 from xtree_ros.offline import search_index
 from xtree_ros.offline.encoding import Outcome
+from xtree_ros.offline.pages.patrol_page import patrol_page
+from xtree_ros.offline.patrol import Patrol
 from xtree_ros.offline.report import Report
 from xtree_ros.offline.rows import Rows
 from xtree_ros.offline.tables import write_tables
@@ -21,7 +23,9 @@ from xtree_ros.storage.file_lock import InUseError, LockedFile
 from xtree_ros.vision.encoder import ConceptEncoder
 
 MODEL, SUMMARY, REPORT = "model.npz", "summary.json", "report.png"
-RESULTS = ("vectors.npz", "vectors.csv", "vectors.parquet", REPORT, *search_index.FILES, SUMMARY)
+PAGE, EVENTS = "report.html", "events.csv"
+TABLES = "vectors.npz", "vectors.csv", "vectors.parquet", EVENTS
+RESULTS = (*TABLES, REPORT, PAGE, *search_index.FILES, SUMMARY)
 
 
 class Results:
@@ -96,11 +100,13 @@ class Results:
         pieces: Sequence[Path],
         outcomes: Sequence[Outcome],
         encoder: ConceptEncoder,
+        first_new_id: int,
         interrupted: bool = False,
     ) -> dict[str, Any]:
         """Make all the results, move them into the folder, and return the summary.
 
-        Those of an interrupted run never replace others: they go into a new folder beside them.
+        The places from `first_new_id` on were made in this run, and not taught before it.
+        An interrupted run's results never replace others: they go into a new folder beside them.
         """
         state = encoder.state() if self._saves_model else None  # before the report uses it
         drafts, rows = self.work / "results", Rows(pieces)
@@ -110,6 +116,10 @@ class Results:
         search_index.write(rows, drafts)
         report = Report(rows, search_index.Thumbnails(drafts), several=len(outcomes) > 1)
         write_png(drafts / REPORT, report.draw(encoder))
+        patrol = Patrol.read(pieces, encoder.places.map, first_new_id)
+        title = Path(outcomes[0].name).name if len(outcomes) == 1 else f"{len(outcomes)} recordings"
+        (drafts / PAGE).write_bytes(patrol_page(patrol, encoder.places.map, f"Patrol: {title}"))
+        (drafts / EVENTS).write_bytes(patrol.table())
         if interrupted and self._existing():
             folders = (self.folder / f"interrupted-{n}" for n in count(1))
             self.folder = next(folder for folder in folders if not folder.exists())
@@ -131,6 +141,8 @@ class Results:
             "posed_frames": sum(outcome.posed_frames for outcome in outcomes),
             "pose_sources": sorted({name for each in outcomes for name in each.pose_sources}),
             "revisits": sum(outcome.revisits for outcome in outcomes),
+            "events": len(patrol.events),
+            "places_not_visited": len(patrol.missed),
             "most_novel_frames": [moment.frame for moment in report.most_novel],
             "most_novel_recordings": [moment.recording for moment in report.most_novel],
             "model": str(self._model.write(state)) if state else None,

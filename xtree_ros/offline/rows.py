@@ -7,7 +7,10 @@ from __future__ import annotations
 
 import csv
 import io
+import json
+import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -19,13 +22,20 @@ from xtree_ros.sources.codecs import write_png
 WRITTEN_ROWS = 64  # at a time
 READ_BYTES = 2**23
 CSV, THUMBNAILS, LAYOUT = "vectors.csv", "thumbnails.bin", "layout.npy"
-LAST_FRAME = "last.png"
+LAST_FRAME, TEXT_LIST = "last.png", "texts.json"
 LAST_FRAME_SIDE = 640  # pixels at most
 # The columns that hold a vector, with the stem of their numbers' names.
 VECTORS = {"vectors": "concept", "colours": "colour", "surfaces": "surface", "classes": "class"}
+TEXTS = ("pose_frame", "place_name")  # columns that hold indices into a piece's list of texts
+# What a spreadsheet would not keep as text, although it begins with a letter.
+NO_TEXT = re.compile(
+    r"(true|false|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*[\W\d]+)", re.I
+)
 FOR_SEARCH = ("hashes", "thumbnail_bytes")  # columns that are in no table
 TYPES = {"revisit": "?", "scene": "i4", "recording": "i4", "match_recording": "i4"}
 TYPES |= {"surface_masks": "i2", "class_masks": "i2"}
+TYPES |= dict.fromkeys(("x", "y"), "f8")
+TYPES |= dict.fromkeys(TEXTS, "i4")
 TYPES |= dict.fromkeys(("frame", "stamp_ns", "match", "match_stamp_ns"), "i8")  # the rest is f4
 
 
@@ -48,6 +58,11 @@ class Row(NamedTuple):
     ground: float
     surfaces: np.ndarray
     classes: np.ndarray
+    x: float
+    y: float
+    yaw: float
+    pose_frame: str
+    place_name: str
     grids: np.ndarray | None
     colour_grids: np.ndarray | None
     surface_masks: np.ndarray | None
@@ -70,10 +85,11 @@ class RowWriter:
     """
 
     def __init__(self, folder: Path, name: str | None) -> None:
-        self._folder, self._name = folder, name
+        self.folder, self._name = folder, name
         self._rows: list[Row] = []
         self._thumbnails: list[np.ndarray] = []
         self._last_frame: np.ndarray | None = None
+        self._texts: dict[str, int] = {}
 
     def add(self, row: Row, frame: np.ndarray, thumbnail: np.ndarray) -> None:
         self._last_frame = frame
@@ -85,32 +101,38 @@ class RowWriter:
     def finish(self) -> None:
         """Write the rows that are left, and the last frame for the report."""
         self._flush()
+        (self.folder / TEXT_LIST).write_text(json.dumps(list(self._texts)))
         if self._last_frame is not None:
             small = thumbnails.shrink(self._last_frame, LAST_FRAME_SIDE)
-            write_png(self._folder / LAST_FRAME, small)
+            write_png(self.folder / LAST_FRAME, small)
 
     def _flush(self) -> None:
         if not self._rows:
             return
         columns = {
-            name: np.array(values, TYPES.get(name, "f4"))
+            name: np.array(
+                self._indices(values) if name in TEXTS else values, TYPES.get(name, "f4")
+            )
             for name, values in zip(Row._fields, zip(*self._rows, strict=True), strict=True)
             if values[0] is not None
         }
         packed = [thumbnails.pack(thumbnail) for thumbnail in self._thumbnails]
         columns["hashes"] = thumbnails.edge_hashes(self._thumbnails)
         columns["thumbnail_bytes"] = np.array([len(data) for data in packed], np.int32)
-        if not (self._folder / LAYOUT).exists():
+        if not (self.folder / LAYOUT).exists():
             self._begin(columns)
         for name, values in columns.items():
             self._append(f"{name}.bin", values.tobytes())
         self._append(THUMBNAILS, b"".join(packed))
-        self._append(CSV, "".join(map(self._line, self._rows)).encode())
+        self._append(CSV, "".join(map(self._line, self._rows)).encode(errors="replace"))
         self._rows, self._thumbnails = [], []
+
+    def _indices(self, texts: Sequence[str]) -> list[int]:
+        return [self._texts.setdefault(text, len(self._texts)) for text in texts]
 
     def _begin(self, columns: dict[str, np.ndarray]) -> None:
         layout = [(name, values.dtype, values.shape[1:]) for name, values in columns.items()]
-        np.save(self._folder / LAYOUT, np.empty(0, layout))
+        np.save(self.folder / LAYOUT, np.empty(0, layout))
         shown = list(Row._fields[: Row._fields.index("grids")])
         if not self._name:
             shown = [name for name in shown if not name.endswith("recording")]
@@ -118,7 +140,7 @@ class RowWriter:
         self._append(CSV, f"{','.join(names)}\n".encode())
         vectors, colours, surfaces, classes = (",%.6g" * columns[name].shape[1] for name in VECTORS)
         self._before = f"%d,%d,%.4f,%d,%d,%.4f,%d{vectors},%.4f,%d{colours}"
-        self._after = f",%.4f{surfaces}{classes}\n"
+        self._after = f",%.4f{surfaces}{classes},%.3f,%.3f,%.4f"
         self._recordings = ["", ""]  # without a match in this recording, and with one
         if self._name:
             lines = (csv_line(self._name, other) for other in ("", self._name))
@@ -126,13 +148,30 @@ class RowWriter:
 
     def _line(self, row: Row) -> str:
         before = *row[:7], *row.vectors.tolist(), row.change, row.scene, *row.colours.tolist()
-        after = row.ground, *row.surfaces.tolist(), *row.classes.tolist()
+        after = row.ground, *row.surfaces.tolist(), *row.classes.tolist(), row.x, row.y, row.yaw
         recordings = self._recordings[row.match_recording >= 0]
-        return self._before % before + recordings + self._after % after
+        return (
+            self._before % before
+            + recordings
+            + self._after % after
+            + _text_cells(row.pose_frame, row.place_name)
+        )
 
     def _append(self, name: str, data: bytes) -> None:
-        with (self._folder / name).open("ab") as file:
+        with (self.folder / name).open("ab") as file:
             file.write(data)
+
+
+def as_text(name: str) -> str:
+    """Put an apostrophe before a name that a spreadsheet would run as a formula, or convert."""
+    is_safe = not name or (name[0].isalpha() and not NO_TEXT.fullmatch(name))
+    return name if is_safe else f"'{name}"
+
+
+@lru_cache(maxsize=16)
+def _text_cells(*texts: str) -> str:
+    """Return the end of a line of CSV."""
+    return f",{csv_line(*map(as_text, texts))}"
 
 
 def csv_line(*cells: object) -> str:
@@ -156,12 +195,19 @@ class Rows:
     Attributes:
         pieces: Their folders, in order.
         layout: A structured type with the type and shape of each column.
+        texts: What the numbers in the columns TEXTS stand for.
     """
 
     def __init__(self, pieces: Sequence[Path]) -> None:
         self.pieces = pieces
         self.layout: np.dtype = np.load(pieces[0] / LAYOUT).dtype
         self._counts = [rows_in(piece) for piece in pieces]
+        lists = {piece: json.loads((piece / TEXT_LIST).read_text()) for piece in pieces}
+        self.texts: list[str] = sorted({text for texts in lists.values() for text in texts})
+        self._renumbered = {
+            piece: np.array([self.texts.index(text) for text in texts], np.int32)
+            for piece, texts in lists.items()
+        }
 
     def __len__(self) -> int:
         return sum(self._counts)
@@ -176,15 +222,17 @@ class Rows:
 
     def write_npy(self, name: str, file: IO[bytes]) -> None:
         """Write one column in NumPy's format."""
-        column = self.layout[name]
-        shape = (len(self), *column.shape)
-        header = {"descr": column.base.str, "fortran_order": False, "shape": shape}
+        column, texts = self.layout[name], np.array(self.texts)
+        kind = texts.dtype if name in TEXTS else column.base
+        header = {"descr": kind.str, "fortran_order": False, "shape": (len(self), *column.shape)}
         np.lib.format.write_array_header_1_0(file, header)
         for block in self.blocks(name) if column.itemsize else ():
-            file.write(block[name].tobytes())
+            parts = np.array_split(block[name], 1 + len(block[name]) * kind.itemsize // READ_BYTES)
+            for values in parts:
+                file.write((texts[values] if name in TEXTS else values).tobytes())
 
     def _read(self, piece: Path, name: str, start: int, rows: int) -> np.ndarray:
         column = self.layout[name]
         count = rows * column.itemsize // column.base.itemsize
         flat = np.fromfile(piece / f"{name}.bin", column.base, count, "", start * column.itemsize)
-        return flat.reshape(rows, *column.shape)
+        return self._renumbered[piece][flat] if name in TEXTS else flat.reshape(rows, *column.shape)

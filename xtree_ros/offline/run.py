@@ -58,7 +58,7 @@ def run(request: Request) -> Ending:
 
 def _run_one(source: Source, encoder: ConceptEncoder, request: Request) -> Ending:
     """Learn while going, just as the node would."""
-    options = request.options
+    options, first_new_id = request.options, encoder.places.map.next_id
     recording = source.open(options.choices)
     encoding = Encoding(recording, table_name(source.path), on_warning=partial(warn, source.path))
     with Stop() as stop, _results(request, options.learn or options.remember) as results:
@@ -73,7 +73,7 @@ def _run_one(source: Source, encoder: ConceptEncoder, request: Request) -> Endin
             if signal:
                 return Ending(results.folder, None, signal)
             raise SourceError(outcome.error)
-        summary = results.publish([results.work], [outcome], encoder, interrupted=bool(signal))
+        summary = results.publish([results.work], [outcome], encoder, first_new_id, bool(signal))
     return Ending(results.folder, summary, signal)
 
 
@@ -92,7 +92,7 @@ def _run_many(sources: list[Source], encoder: ConceptEncoder, request: Request) 
         if not pieces:
             results.give_up()
             raise SourceError(f"none of the {len(sources)} recordings can be read")
-        summary = results.publish(pieces, outcomes, encoder)
+        summary = results.publish(pieces, outcomes, encoder, encoder.places.map.next_id)
     return Ending(results.folder, summary, 0)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from xtree_ros.offline.rows import CSV, FOR_SEARCH, Rows, flat_names
+from xtree_ros.offline.rows import CSV, FOR_SEARCH, TEXTS, Rows, flat_names
 from xtree_ros.offline.terminal import warn
 
 
@@ -43,16 +43,20 @@ def _write_parquet(rows: Rows, columns: list[str], names: Sequence[str], path: P
         buffers = [None if valid is None else pa.py_buffer(_bits(valid)), pa.py_buffer(data)]
         return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
-    encoded = [name.encode() for name in names]
-    ends = pa.py_buffer(np.cumsum([0, *map(len, encoded)], dtype=np.int32))
-    texts = pa.StringArray.from_buffers(len(names), ends, pa.py_buffer(b"".join(encoded)))
+    def strings(values: Sequence[str]) -> Any:
+        encoded = [value.encode(errors="replace") for value in values]
+        ends = pa.py_buffer(np.cumsum([0, *map(len, encoded)], dtype=np.int32))
+        return pa.StringArray.from_buffers(len(values), ends, pa.py_buffer(b"".join(encoded)))
+
+    texts = dict.fromkeys(("recording", "match_recording"), strings(names))
+    texts |= dict.fromkeys(TEXTS, strings(rows.texts))
 
     def table(block: dict[str, np.ndarray]) -> Any:
         arrays = {}
         for name, values in block.items():
-            if name.endswith("recording"):
+            if name in texts:
                 numbers = array(values.clip(0), valid=values >= 0)
-                arrays[name] = pa.DictionaryArray.from_arrays(numbers, texts)
+                arrays[name] = pa.DictionaryArray.from_arrays(numbers, texts[name])
             elif values.ndim > 2:  # a grid or a mask is one list; "grids" is the column "grid"
                 flat, length = array(values.ravel()), values[0].size
                 if length:
@@ -64,7 +68,7 @@ def _write_parquet(rows: Rows, columns: list[str], names: Sequence[str], path: P
 
     schema = table(next(rows.blocks(*columns))).schema
     # Without Arrow's own schema, readers take the names as plain text instead of categories.
-    options = {"use_dictionary": ["recording", "match_recording"], "store_schema": False}
+    options = {"use_dictionary": list(texts), "store_schema": False}
     with path.open("wb") as file, ParquetWriter(file, schema, **options) as writer:
         for block in rows.blocks(*columns):
             writer.write_table(table(block))

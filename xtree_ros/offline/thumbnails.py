@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import base64
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
+
+from xtree_ros.vision.places.view import jpeg
 
 SIDE = 128  # a thumbnail's longer side, at most
 QUALITY = 70
@@ -63,3 +66,8 @@ def _cell_weights(pixels: int, cells: int, spread: float) -> np.ndarray:
 
 
 _ACROSS, _DOWN = _cell_weights(HASHED[0], COLUMNS, 0.6), _cell_weights(HASHED[1], ROWS, 0.35).T
+
+
+def data_address(picture: np.ndarray) -> str:
+    """Return a small picture in a form that a page can hold."""
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg(picture)).decode()

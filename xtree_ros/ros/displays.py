@@ -24,6 +24,7 @@ from xtree_ros.vision.drawing.trail import Position, Trail
 from xtree_ros.vision.encoder import ConceptEncoder
 from xtree_ros.vision.layers.concepts import Concepts
 from xtree_ros.vision.layers.surfaces.cells import Cells
+from xtree_ros.vision.places.changes.event import Event
 from xtree_ros.vision.places.place import Place
 from xtree_ros.vision.places.poses import Pose
 from xtree_ros.vision.settings import Spec
@@ -37,6 +38,7 @@ NOVELTY_BOX = (480, 225)
 COLOURS_BOX = (480, 91)
 GALLERY_BOX = (320, 364)
 SCENES_BOX = (320, 221)
+MOST_EVENTS = 50  # that are marked
 DEFAULT_FRAME = "odom"  # until odometry names one
 PARAMETERS = {
     "marker_frame": "The TF frame of the tree and the bar chart; empty is that of the trail.",
@@ -103,6 +105,7 @@ class Displays:
         self._odometry: Pose | None = None
         self._position: Position = 0.0, 0.0, 0.0
         self._trail = Trail()
+        self._events: dict[int, Event] = {}  # the last of each change
 
     def on_odometry(self, odometry: Pose, height: float = 0.0) -> None:
         """Note where the robot is, for the trail."""
@@ -125,6 +128,11 @@ class Displays:
         self._last_frame = now
         if self._odometry is not None:
             self._trail.record(self._position, concepts.scene, place)
+        for event in place.events:
+            self._events.pop(event.id, None)
+            self._events[event.id] = event
+            if len(self._events) > MOST_EVENTS:
+                del self._events[next(iter(self._events))]
 
         seen = Seen(encoder, concepts, place, header, origin)
         for display in sorted(self._displays, key=lambda display: display.due):
@@ -138,6 +146,10 @@ class Displays:
     def reset(self) -> None:
         """Forget the trail, because the model or the odometry frame that it belongs to has gone."""
         self._trail = Trail()
+        self.forget_events()
+
+    def forget_events(self) -> None:
+        self._events = {}
 
     def _trail_frame(self) -> str:
         own = self._odometry.frame if self._odometry else ""
@@ -164,11 +176,19 @@ class Displays:
         for keyframe in seen.encoder.places.keyframes:
             if pose := keyframe.pose:
                 by_frame.setdefault(pose.frame, []).append((pose, keyframe.name))
+        for event in self._events.values():
+            if event.pose:
+                by_frame.setdefault(event.pose.frame, [])
         fixed, origin = self._fixed_frame, seen.origin
         groups = []
         for frame, keyframes in by_frame.items():
             moved = fixed and origin and origin.frame == frame
-            groups.append((fixed or frame, floor.map_markers(keyframes, origin if moved else None)))
+            events = [e for e in self._events.values() if e.pose and e.pose.frame == frame]
+            seen_from = origin if moved else None
+            markers = floor.map_markers(keyframes, seen_from) + floor.event_markers(
+                events, seen_from
+            )
+            groups.append((fixed or frame, markers))
         return marker_array(*groups or [(self._trail_frame(), [])])
 
 

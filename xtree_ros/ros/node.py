@@ -30,9 +30,8 @@ from xtree_ros.sources.poses.robot import Robot
 from xtree_ros.storage.autosave import Autosave
 from xtree_ros.vision.encoder import ConceptEncoder
 from xtree_ros.vision.grey import FrameError
+from xtree_ros.vision.places.memory import MAX_NAME
 from xtree_ros.vision.resume import resume
-
-MAX_NAME = 200  # every keyframe is saved with its name
 
 
 class XTreeNode(ManagedNode):
@@ -55,6 +54,7 @@ class XTreeNode(ManagedNode):
             Trigger, "~/save", self._on_save, callback_group=MutuallyExclusiveCallbackGroup()
         )
         self.create_service(Trigger, "~/reset", self._on_reset)
+        self.create_service(Trigger, "~/accept", self._on_accept)
         quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
         self.create_subscription(String, "~/set_name", self._on_name, 10, event_callbacks=quiet)
         self.create_timer(1.0, self._on_second, clock=Clock(clock_type=ClockType.STEADY_TIME))
@@ -103,6 +103,7 @@ class XTreeNode(ManagedNode):
                 each.close()
             self._inputs = None
             self._diagnostics.watch(None, None)
+            self._finish_events()
             self._opened().model.forget_odometry()  # a restart would now go unseen
             self._opened().flush()
 
@@ -120,6 +121,7 @@ class XTreeNode(ManagedNode):
     def finish(self) -> None:
         """Save the model and report a last time. End with status 1 if learning was lost."""
         if autosave := self._autosave:
+            self._finish_events()
             autosave.close()
             self._diagnostics.report(autosave)
             if autosave.unsaved:
@@ -129,6 +131,14 @@ class XTreeNode(ManagedNode):
         if self._autosave is None:
             raise ValueError("the node is not configured, so it has no model")
         return self._autosave
+
+    def _finish_events(self) -> None:
+        """Report the changes that are still in view, as no frame will follow."""
+        places = self._opened().model.places
+        revision = places.revision
+        self._outputs.events(places.finish_events())
+        if places.revision != revision:
+            self._opened().changed()
 
     def _on_frame(self, message: Any) -> None:
         began = time.perf_counter()
@@ -201,6 +211,21 @@ class XTreeNode(ManagedNode):
             response.success, response.message = True, f"saved {saving.result()}"
         except (ValueError, OSError) as error:
             response.message = str(error)
+        return response
+
+    def _on_accept(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        try:
+            autosave = self._opened()
+            if not autosave.learning:
+                raise ValueError("learn and remember are false, and a frozen node keeps its map")
+        except ValueError as error:
+            response.message = f"not accepted: {error}"
+            return response
+        count = autosave.model.places.accept()
+        autosave.changed()
+        self._displays.forget_events()
+        response.success, response.message = True, f"changes that are now normal: {count}"
+        self.get_logger().info(response.message)
         return response
 
     def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:

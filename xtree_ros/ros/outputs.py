@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ from xtree_ros.vision.encoder import ConceptEncoder
 from xtree_ros.vision.layers.concepts import Concepts
 from xtree_ros.vision.layers.layer import Layer
 from xtree_ros.vision.layers.surfaces.layer import SurfaceLayer
+from xtree_ros.vision.places.changes.event import Event
 from xtree_ros.vision.places.place import Place
 
 TOPICS = {
@@ -44,6 +45,8 @@ TOPICS = {
     "scene": Int32,
     "novelty": Float32,
     "change": Float32,
+    "change_mask": Image,
+    "events": String,
     "place": TimeReference,
     "pose": PoseWithCovarianceStamped,
     "place_name": String,
@@ -133,6 +136,8 @@ class Outputs:
         """Publish the novelty and the change, and on a revisit what is known of the place."""
         self._send("novelty", lambda: Float32(data=float(place.novelty)))
         self._send("change", lambda: Float32(data=float(place.change)))
+        self._send("change_mask", lambda: _mask_message(place.change_mask(), header))
+        self.events(place.events)
         if not place.revisit or place.match is None:
             return
         self._send("place", lambda: _place_message(place, header))
@@ -140,6 +145,10 @@ class Outputs:
             self._send("pose", lambda: pose_message(pose, header.stamp))
         if name := place.match.name:
             self._send("place_name", lambda: String(data=name))
+
+    def events(self, events: Iterable[Event]) -> None:
+        for event in events:
+            self._publishers["events"].publish(String(data=json.dumps(event.facts())))
 
     def _ground_message(self, encoder: ConceptEncoder, concepts: Concepts, header: Header) -> Image:
         if problem := encoder.ground.problem:
@@ -167,6 +176,10 @@ def _grid_message(grid: np.ndarray, header: Header) -> Image:
 
 def _labels_message(labels: np.ndarray, header: Header) -> Image:
     return image_message(labels.astype(np.uint16), "mono16", header)  # -1 becomes 65535
+
+
+def _mask_message(mask: np.ndarray, header: Header) -> Image:
+    return image_message(mask * np.uint8(255), "mono8", header)
 
 
 def _place_message(place: Place, header: Header) -> TimeReference:

@@ -81,6 +81,10 @@ class LockedFile:
         finally:
             shutil.rmtree(self._drafts, ignore_errors=True)
 
+    def copy_beside(self, label: str) -> Path:
+        """Keep the file as it is, under a new name that has this in it."""
+        return Path(shutil.copy2(self.named, self._unused(label)))
+
     def _unused(self, label: str) -> Path:
         paths = (self.named.with_stem(f"{self.named.stem}.{label}-{n}") for n in count(1))
         return next(path for path in paths if not path.exists())

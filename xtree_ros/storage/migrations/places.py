@@ -62,9 +62,11 @@ def keyframes_become_linked_places(state: State) -> None:
         "places.links": np.column_stack([ids[:-1], ids[1:], steps]),
         "places.fixes": fixes,
         "places.dirt": np.zeros((60, 80), np.float32),
+        "places.changes": np.zeros((0, 4), np.int64),
+        "places.change_places": np.zeros((0, 4)),
         "places.turn_rates": _turn_rates(*map(float, old.values.pop("turns"))),
     }
-    old.values.update(levelling=[0.0, 0.0], pose_source="")
+    old.values.update(levelling=[0.0, 0.0], pose_source="", next_change=1)
 
 
 def _turn_rates(squares: float, products: float) -> np.ndarray:

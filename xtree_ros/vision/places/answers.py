@@ -1,22 +1,18 @@
-"""From the filter's belief to an answer: the match, the pose and the change."""
+"""From the filter's belief to an answer: the match and the pose."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cache, partial
 from typing import NamedTuple
 
-from xtree_ros.vision.places import change
 from xtree_ros.vision.places.camera import Camera
-from xtree_ros.vision.places.change import ChangeDetector, Earlier
+from xtree_ros.vision.places.changes.differences import Earlier
 from xtree_ros.vision.places.keyframes import Keyframe
 from xtree_ros.vision.places.locating import by_sight
 from xtree_ros.vision.places.map import Map
 from xtree_ros.vision.places.place import Place
-from xtree_ros.vision.places.standstill import Standstill
 from xtree_ros.vision.places.tracking import Sighting
-
-CHANGE_NOVELTY = 0.8  # the novelty of a sure change, which stays below that of a new place
+from xtree_ros.vision.places.watch import NOVELTY
 
 
 class Match(NamedTuple):
@@ -74,43 +70,13 @@ class Answers:
     def __init__(self, graph: Map, min_score: float) -> None:
         self.camera = Camera()
         self._map, self._min_score = graph, min_score
-        self._detector = ChangeDetector()
 
-    def give(
-        self,
-        place: Place,
-        sighting: Sighting,
-        match: Match | None,
-        parked: Standstill | None = None,
-    ) -> Place:
-        """Answer a view. `parked` is given once the camera has stood long enough to know it."""
+    def give(self, place: Place, sighting: Sighting, match: Match | None) -> Place:
+        """Answer a view."""
         if not sighting.compared.keyframes:
             return place
         place = replace(place, novelty=float(sighting.step.where[-1]), change=0.0)
-        earlier: list[Earlier] = []
-        if match:
-            place = self._matched(place, match)
-            earlier = match.pictures[: None if place.revisit else 1]
-        if parked and not place.revisit:  # familiar, but no return: the robot never left
-            own = sighting.compared.keyframes[int(sighting.compared.matches.likeness[:-1].argmax())]
-            place = replace(place, match=own, score=0.0, novelty=0.0, offset=0.0)
-            earlier = [Earlier(parked.steady or parked.view)]
-        elif parked and parked.steady:
-            earlier.insert(0, Earlier(parked.steady))
-        if not earlier:
-            return place
-
-        view, camera = sighting.compared.view, self.camera
-        unexplained = cache(partial(self._detector.unexplained, view, earlier, camera.dirt))
-        place = replace(
-            place, _difference=lambda: change.cells(view.levelling.as_taken(unexplained().changed))
-        )
-        if not (place.revisit or parked):
-            return place
-        if sighting.stepped and not parked:
-            camera.dirt = change.dirt_after(camera.dirt, unexplained())
-        amount = change.amount(unexplained().changed)
-        return replace(place, change=amount, novelty=max(place.novelty, CHANGE_NOVELTY * amount))
+        return self._matched(place, match) if match else place
 
     def _matched(self, place: Place, match: Match) -> Place:
         keyframe, pose = match.keyframe, None
@@ -127,3 +93,12 @@ class Answers:
             offset=offset,
             pose=pose,
         )
+
+
+def as_familiar(place: Place, sighting: Sighting) -> Place:
+    """Answer the view of a camera that has stood long enough to know it, but has never left it."""
+    compared = sighting.compared
+    if place.revisit or not compared.keyframes:
+        return place
+    own = compared.keyframes[int(compared.matches.likeness[:-1].argmax())]
+    return replace(place, match=own, score=0.0, novelty=NOVELTY * place.change, offset=0.0)

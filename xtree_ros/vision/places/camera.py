@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from xtree_ros.storage.state import State, require
-from xtree_ros.vision.places.change import HEIGHT, WIDTH
+from xtree_ros.vision.places.changes.differences import HEIGHT, WIDTH
 from xtree_ros.vision.places.levelling import LEVEL, Levelling
 from xtree_ros.vision.places.turning import Turning
 
@@ -14,7 +14,7 @@ class Camera:
     """What a turn does to the camera's view, its levelling, and the dirt on its lens.
 
     Attributes:
-        dirt: How unexplained each pixel has been from place to place, as `change.dirt_after` says.
+        dirt: How unexplained each pixel has been from place to place, as `dirt_after` says.
     """
 
     def __init__(self) -> None:

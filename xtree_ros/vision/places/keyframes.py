@@ -113,17 +113,18 @@ class Keyframes(Sequence[Keyframe]):
 
     def append(self, keyframe: Keyframe) -> None:
         """Add a keyframe whose id is higher than the others'."""
-        cells, at = alignment.to_cells(keyframe.descriptor), len(self)
-        self._ids[at], self._later[at] = keyframe.id, keyframe.later
-        self._worth[at] = 0
-        self._signatures[at] = signatures(cells, 1)[0]
-        self._signs[at] = _signs(self._signatures[at])
-        self.cell_sum += cells
+        self._ids[len(self)], self._later[len(self)] = keyframe.id, keyframe.later
+        self._worth[len(self)] = 0
+        self._describe(len(self), keyframe)
         self._frames.append(keyframe)
 
     def replace(self, keyframe: Keyframe) -> None:
-        """Put in a copy of a keyframe that has another pose or name."""
-        self._frames[self.index_of(keyframe.id)] = keyframe
+        """Put in a copy of a keyframe that has another pose, name or picture."""
+        index = self.index_of(keyframe.id)
+        old, self._frames[index] = self._frames[index], keyframe
+        if old.descriptor != keyframe.descriptor:
+            self.cell_sum -= alignment.to_cells(old.descriptor)
+            self._describe(index, keyframe)
 
     def remove(self, keyframe_id: int) -> None:
         index = self.index_of(keyframe_id)
@@ -147,6 +148,12 @@ class Keyframes(Sequence[Keyframe]):
             chosen = chosen[apart.ravel().argpartition(SIFTED // 2)[: SIFTED // 2]]
             known = self._signatures[chosen]
         return chosen, (turns @ known.T).max(axis=0)
+
+    def _describe(self, index: int, keyframe: Keyframe) -> None:
+        cells = alignment.to_cells(keyframe.descriptor)
+        self._signatures[index] = signatures(cells, 1)[0]
+        self._signs[index] = _signs(self._signatures[index])
+        self.cell_sum += cells
 
 
 @lru_cache(maxsize=8)

@@ -32,13 +32,22 @@ class Levelling(NamedTuple):
         """Undo `levelled`."""
         return self._warped(picture, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_CONSTANT)
 
+    def points_as_taken(self, points: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        """Do the same for points, which are shares of the width and the height of a picture."""
+        size = shape[1], shape[0]
+        undo = cv2.invertAffineTransform(self._matrix(*size))
+        return (points * size @ undo[:, :2].T + undo[:, 2]) / size
+
+    def _matrix(self, columns: int, rows: int) -> np.ndarray:
+        matrix = cv2.getRotationMatrix2D((columns / 2, rows / 2), self.roll, 1)
+        matrix[1, 2] += self.tilt * rows
+        return matrix
+
     def _warped(self, picture: np.ndarray, flags: int, border: int) -> np.ndarray:
         if not any(self):
             return picture
-        rows, columns = picture.shape[:2]
-        matrix = cv2.getRotationMatrix2D((columns / 2, rows / 2), self.roll, 1)
-        matrix[1, 2] += self.tilt * rows
-        return cv2.warpAffine(picture, matrix, (columns, rows), None, flags, border)
+        size = picture.shape[1], picture.shape[0]
+        return cv2.warpAffine(picture, self._matrix(*size), size, None, flags, border)
 
 
 LEVEL = Levelling()

@@ -7,9 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 
+import numpy as np
+
+from xtree_ros.vision.places.alignment import to_bytes
 from xtree_ros.vision.places.keyframes import Keyframe, Keyframes
 from xtree_ros.vision.places.locating import USUAL_SPACING, consensus
 from xtree_ros.vision.places.poses import Pose
+from xtree_ros.vision.places.view import cells_of, jpeg
 
 MAX_VIEWS = 4  # of one place
 RADIUS = 5  # links: the furthest that `Map.around` looks
@@ -99,6 +103,12 @@ class Map:
         if fixes != place.fixes:
             place.fixes, place.pose = fixes, consensus(fixes)
             self._relabelled(place_id)
+
+    def repaint(self, keyframe_id: int, picture: np.ndarray) -> None:
+        """Give a keyframe another picture, taken from the same viewpoint."""
+        old, descriptor = self.keyframes.with_id(keyframe_id), to_bytes(cells_of(picture))
+        self.keyframes.replace(replace(old, picture_file=jpeg(picture), descriptor=descriptor))
+        self.revision += 1
 
     def remove(self, keyframe_id: int) -> None:
         """Remove a keyframe. A place's first view takes the place and its links with it."""

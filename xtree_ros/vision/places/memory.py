@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from xtree_ros.storage.state import State
 from xtree_ros.vision.layers.concepts import Concepts
 from xtree_ros.vision.layers.sketch import BLANK, Sketch
+from xtree_ros.vision.places import editing
 from xtree_ros.vision.places.answers import Answers, best_match
+from xtree_ros.vision.places.changes.event import Event
 from xtree_ros.vision.places.clock import Clock
 from xtree_ros.vision.places.keyframes import Keyframe
 from xtree_ros.vision.places.map import Map
@@ -21,8 +23,10 @@ from xtree_ros.vision.places.saving import map_state, restore_map
 from xtree_ros.vision.places.standstill import PATIENCE_SECONDS
 from xtree_ros.vision.places.turning import Turning
 from xtree_ros.vision.places.view import NOISE, View
+from xtree_ros.vision.places.watch import Watch
 from xtree_ros.vision.settings import Settings
 
+MAX_NAME = 200  # letters
 ANSWER_SECONDS = 0.199  # an answer stands for this long,
 SUDDEN = 0.5, 22.0  # unless the view changes by this share of its contrast, or these grey values
 
@@ -47,7 +51,9 @@ class PlaceMemory:
         self._settings = settings
         self.map = Map(settings.max_keyframes)
         self._answers = Answers(self.map, settings.min_score)
+        self._watch = Watch(self.map, self._answers.camera)
         self._frames = 0
+        self._remembering = False  # at the last frame
         self.begin_route()
 
     def __len__(self) -> int:
@@ -70,7 +76,7 @@ class PlaceMemory:
 
     def begin_route(self) -> None:
         """Start another recording: forget where the robot is, and let every keyframe answer."""
-        self.route = Route(self.map, self._answers, self._settings)
+        self.route = Route(self.map, self._answers, self._watch, self._settings)
         self._clock = Clock(max(self._settings.recent_seconds, PATIENCE_SECONDS))
         self._first_id = self.map.next_id
         self.forget_odometry()
@@ -79,6 +85,7 @@ class PlaceMemory:
         """Drop the poses that are in an odometry frame. Call it when that frame has restarted."""
         self.route.upkeep.forget_odometry()
         self.route.tracker.reckoning = Reckoning(self.map)
+        self._watch.events.log.forget_positions()
         self.turning.begin_route()
         self._standing: tuple[Place, Sketch, float] | None = None  # an answer, its view and time
 
@@ -96,8 +103,11 @@ class PlaceMemory:
             self.problem, self._standing = "the view is dark or blank", None
             return place
         if answer := self._answer_that_stands(concepts.sketch):
-            return replace(answer, frame=place.frame, stamp_ns=place.stamp_ns, remembered=False)
+            return replace(
+                answer, frame=place.frame, stamp_ns=place.stamp_ns, remembered=False, events=()
+            )
         place = self.route.look(self._frame(concepts, pose), place, self._clock.now, remember)
+        self._remembering = remember
         if remember and pose and not pose.odometry:
             self.pose_source = self.incoming_source
         self._standing = place, concepts.sketch, self._clock.now
@@ -121,18 +131,55 @@ class PlaceMemory:
         frame = self._frame(concepts, None)
         sighting = self.route.tracker.match(self._view(frame))
         match = best_match(self.map, sighting, by_looks=True)
-        return self._answers.give(self._next(stamp_ns), sighting, match)
+        place = self._answers.give(self._next(stamp_ns), sighting, match)
+        return self._watch.compare(place, sighting.compared.view, match.pictures if match else ())
+
+    def finish_events(self) -> list[Event]:
+        """Return the events of the changes that are still in view. Call it after the last frame."""
+        return self._watch.events.finish(self._remembering)
+
+    def accept(self) -> int:
+        """Make every change that has been seen normal, and return how many there were."""
+        self.route.get_used_to_view()
+        self._standing = None
+        return self._watch.events.accept()
+
+    def rename(self, old: str | Collection[int], new: str) -> None:
+        """Give a name, or with "" none, to the places that have the name or the ids `old`."""
+        place_ids = editing.named(self.map, old) if isinstance(old, str) else old
+        editing.check_places(self.map, place_ids)
+        if len(new := new.strip()) > MAX_NAME:
+            raise ValueError(f"a name can have {MAX_NAME} letters, not {len(new)}")
+        for place_id in place_ids:
+            self.map.rename(place_id, new)
+        self._standing = None
+
+    def forget(self, ids: Collection[int]) -> None:
+        """Remove places, with all their views."""
+        editing.check_places(self.map, ids)
+        for place_id in set(ids):
+            self.map.remove(place_id)
+        self.begin_route()
+
+    def merge(self, other: PlaceMemory) -> int:
+        """Add a map whose poses share a frame, and return how many places were on both."""
+        common = editing.merge(self.map, other.map, self._frames)
+        self._frames += other._frames
+        self.begin_route()
+        return common
 
     def state(self) -> State:
         state = map_state(self.map)
         state.values |= {"frames": self._frames, "pose_source": self.pose_source}
         self._answers.camera.add_to(state)
+        self._watch.events.log.add_to(state)
         return state
 
     def restore(self, state: State) -> None:
         """Fill a new memory from a snapshot."""
         self._frames, self.pose_source = state.count("frames"), str(state.values["pose_source"])
         self._answers.camera.restore(state)
+        self._watch.events.log.restore(state)
         restore_map(state, self.map)
         self.begin_route()
 

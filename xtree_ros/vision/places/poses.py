@@ -49,3 +49,8 @@ def aged(pose: Pose, seconds: float) -> Pose:
         position_variance=pose.position_variance + (SPEED * seconds) ** 2,
         yaw_variance=pose.yaw_variance + (TURN_RATE * seconds) ** 2,
     )
+
+
+def best_pose(given: Pose | None, by_sight: Pose | None) -> Pose | None:
+    """Choose a localiser's pose, or else the one by sight, or else the odometry's."""
+    return given if given and not given.odometry else by_sight or given

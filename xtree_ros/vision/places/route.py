@@ -12,17 +12,18 @@ import numpy as np
 from xtree_ros.vision.grey import to_grey
 from xtree_ros.vision.layers.sketch import Sketch
 from xtree_ros.vision.places import likelihood
-from xtree_ros.vision.places.answers import Answers, Match, best_match
+from xtree_ros.vision.places.answers import Answers, Match, as_familiar, best_match
 from xtree_ros.vision.places.keyframes import Keyframe
 from xtree_ros.vision.places.levelling import Levelling, LevellingSearch
 from xtree_ros.vision.places.map import Map
 from xtree_ros.vision.places.matcher import SHORTLIST, STEP, compare
 from xtree_ros.vision.places.place import Place
-from xtree_ros.vision.places.poses import Pose
+from xtree_ros.vision.places.poses import Pose, best_pose
 from xtree_ros.vision.places.standstill import Standstill
 from xtree_ros.vision.places.tracking import Sighting, Tracker
 from xtree_ros.vision.places.upkeep import SURE, Upkeep
-from xtree_ros.vision.places.view import View
+from xtree_ros.vision.places.view import View, jpeg
+from xtree_ros.vision.places.watch import Moment, Watch
 from xtree_ros.vision.settings import Settings
 
 LEAST_OVERLAP = 0.75 * STEP  # the likeness from which the shift between two steps' views is trusted
@@ -44,7 +45,7 @@ class Frame(NamedTuple):
             stamp_ns=place.stamp_ns,
             pose=self.pose,
             name=self.name,
-            picture_file=view.jpeg(),
+            picture_file=jpeg(view.picture),
             descriptor=view.stored,
             place=keyframe_id,
         )
@@ -58,11 +59,13 @@ class Route:
         oldest: When the first keyframe was made, by the route's clock.
     """
 
-    def __init__(self, graph: Map, answers: Answers, settings: Settings) -> None:
+    def __init__(self, graph: Map, answers: Answers, watch: Watch, settings: Settings) -> None:
         self.tracker = Tracker(graph, settings)
         self.upkeep = Upkeep(graph, self.tracker, answers.camera.turning)
         self.oldest = -math.inf if graph.keyframes else math.inf
         self._map, self._answers, self._wait = graph, answers, settings.recent_seconds
+        self._watch = watch
+        watch.events.begin_route()
         answers.camera.begin_route()
         self._levellings = LevellingSearch(answers.camera.levelling)
         self._standstill: Standstill | None = None
@@ -72,7 +75,7 @@ class Route:
         """Take a frame from its edges to an answer."""
         tracker = self.tracker
         view = View(frame.pixels, frame.sketch, self._answers.camera.levelling)  # edges
-        standstill = self._watch(view, frame.pose, now)
+        standstill = self._follow_standstill(view, frame.pose, now)
         compared = tracker.compare(view, now)  # matcher
         margins = likelihood.measure(compared, self._map)
         sighting = tracker.update(compared, margins, frame.pose, now, standstill.still)  # filter
@@ -80,15 +83,26 @@ class Route:
             return self.look(frame, place, now, remember)
         self._follow_turn(sighting, frame.pose)
         match = best_match(self._map, sighting)
-        if now - self.oldest >= self._wait:  # pose, name and change
-            parked = remember and standstill.still and standstill.seconds >= self._wait
-            place = self._answers.give(place, sighting, match, standstill if parked else None)
+        knows_places = now - self.oldest >= self._wait
+        if knows_places:  # pose and name
+            place = self._answers.give(place, sighting, match)
         sure = match if match and match.probability >= SURE else None
         if sure and place.pose:
             place = replace(place, pose=tracker.reckoning.correct(place.pose, sighting.stepped))
+        pose = best_pose(frame.pose, place.pose)
+        moment = Moment(now, tracker.track.travelled, sighting.stepped, pose, remember)
+        pictures = match.pictures if match else ()
+        place = self._watch.look(place, view, pictures, standstill, moment)  # change
+        unmoved = standstill.still or standstill.intruded
+        if remember and knows_places and unmoved and standstill.seconds >= self._wait:
+            place = as_familiar(place, sighting)
         if remember and self._remember(frame, place, sighting, sure, standstill, now):  # map
             place = replace(place, remembered=True)
         return place
+
+    def get_used_to_view(self) -> None:
+        """Take what a standing camera now sees for normal."""
+        self._standstill = None
 
     def _remember(
         self,
@@ -100,9 +114,9 @@ class Route:
         now: float,
     ) -> bool:
         """Bring the map up to date, and say whether the frame became a keyframe."""
-        view, changed = sighting.compared.view, place.change >= 0.5
+        view = sighting.compared.view
         self._answers.camera.keep()
-        standstill.get_used_to(view, changed, now, self._wait)
+        standstill.get_used_to(view, place.change >= 0.5, now, self._wait)
         if sure:
             self.upkeep.label(
                 sure.keyframe.place, frame.name, frame.pose, sure.offset, sure.likeness
@@ -114,9 +128,10 @@ class Route:
             self.upkeep.label(start.place, frame.name, pose)
         # What may be only a passer-by must not push another keyframe out.
         has_room = len(self._map.keyframes) < self._map.capacity or not standstill.parked
-        if not (has_room and (sighting.stepped or not self._map.keyframes)):
+        if standstill.intruded or not (has_room and (sighting.stepped or not self._map.keyframes)):
             return False
-        kept = self.upkeep.add_step(sighting, partial(frame.as_keyframe, view, place), now, changed)
+        keyframe = partial(frame.as_keyframe, view, place)
+        kept = self.upkeep.add_step(sighting, keyframe, now, self._watch.events.in_view)
         if kept:
             self.oldest = min(self.oldest, now)
         return kept
@@ -128,7 +143,7 @@ class Route:
             shift = complex(*matches.alignment.shift(-1))
         self._answers.camera.turning.follow(pose, shift, sighting.stepped)
 
-    def _watch(self, view: View, pose: Pose | None, now: float) -> Standstill:
+    def _follow_standstill(self, view: View, pose: Pose | None, now: float) -> Standstill:
         """If the camera turns out not to have moved, take back the steps that passers-by caused."""
         standstill, tracker = self._standstill, self.tracker
         if standstill and not standstill.blocked:
@@ -161,11 +176,8 @@ class Route:
         levelling = self._levellings.better(to_grey(view.as_taken), fit)
         if levelling is None:
             return False
-        camera.levelling, self._levellings, self._standstill = (
-            levelling,
-            LevellingSearch(levelling),
-            None,
-        )
+        camera.levelling, self._standstill = levelling, None
+        self._levellings = LevellingSearch(levelling)
         askew = self._map.keyframes[compared.left :]
         if remember and askew and not any(keyframe.name for keyframe in askew):
             self.upkeep.take_back(askew[0].id)

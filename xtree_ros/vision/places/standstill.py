@@ -8,12 +8,14 @@ import cv2
 import numpy as np
 
 from xtree_ros.vision.places.edges import COLUMNS, ROWS
+from xtree_ros.vision.places.keyframes import Keyframe
 from xtree_ros.vision.places.poses import Pose
 from xtree_ros.vision.places.view import NOISE, View
 
 SAME_CELL = 0.8  # the cosine from which a cell shows what it showed
 TO_STOP = 0.7  # the share of the view that must have been seen again for a camera to come to rest,
 TO_STAY = 0.55  # and for one that is parked to stay so
+LEFT_IN_VIEW = 0.1  # the share that even a large intruder leaves, unless a pose says more
 PARKED_SECONDS = 2.0  # after this long, a view that is blocked is waited for,
 PATIENCE_SECONDS = 5.0  # but for no longer than this
 MOVED = 0.1  # metres or radians by the robot's pose, from which it has moved
@@ -34,13 +36,18 @@ class Standstill:
         still: Whether the last frame confirmed that.
         blocked: Whether it did not, so that something is in the way or the camera has moved.
         steady: The last view in which nothing had moved for a while, if there has been one.
+        may_be_hidden: Whether enough is as it was for the rest to be hidden by something large.
+        intruded: Whether that was found to be so. Like the next two, it is set from outside.
+        drifted: Whether the view was found to have moved as a whole.
+        keyframe: The last that the camera was known to be at.
     """
 
     def __init__(self, view: View, pose: Pose | None, now: float) -> None:
         self.view, self._pose, self._since = view, pose, now
         self._last, self._pans = view, 0
         self.seconds = 0.0
-        self.still = self.blocked = False
+        self.still = self.blocked = self.may_be_hidden = self.intruded = self.drifted = False
+        self.keyframe: Keyframe | None = None
         self.steady: View | None = None
         self._seen = np.zeros(view.cells.shape[:2], bool)
         self._quiet = view, now, False
@@ -52,8 +59,11 @@ class Standstill:
     def holds(self, view: View, scenery: np.ndarray, pose: Pose | None, now: float) -> bool:
         """Take in the next view, and say whether the camera may still be where it was."""
         cosines = np.einsum("ijk,ijk->ij", view.cells, self.view.cells)
-        self._seen |= cv2.blur(cosines, (3, 3)) >= SAME_CELL
-        weights = self.view.textured * scenery
+        same, weights = cv2.blur(cosines, (3, 3)) >= SAME_CELL, self.view.textured * scenery
+        self._seen |= same
+        some_is_left = weights[same].sum() > LEFT_IN_VIEW * weights.sum()
+        unmoved = self.parked and bool(some_is_left or (pose and self._pose))
+        self.may_be_hidden = unmoved or self.intruded
         seen_again = (
             weights[self._seen].sum() > (TO_STAY if self.parked else TO_STOP) * weights.sum()
         )
@@ -66,6 +76,8 @@ class Standstill:
             self.seconds, self._pans = now - self._since, 0
             self._seen[:] = False
             return True
+        if self.intruded and unmoved:
+            self.seconds = now - self._since
         if not self.parked or now - self._since - self.seconds >= PATIENCE_SECONDS:
             return False
         self._pans = self._pans + 1 if _panned(last, view) else 0

@@ -50,8 +50,8 @@ class Upkeep:
     ) -> bool:
         """Put a step on the map, and say whether its frame was kept.
 
-        `keyframe` makes that frame's keyframe, from an id. A view that shows a change is not added
-        to a known place. New ground is kept at once, and merged if it then proves to be known.
+        `keyframe` makes that frame's keyframe, from an id. While a change is in view, no view is
+        added to a known place. New ground is kept at once, and merged if it proves to be known.
         """
         step, number, steps = sighting.step, self._map.next_id, self._tracker.track.steps
         stop, kept = Stop(step), False
@@ -59,7 +59,7 @@ class Upkeep:
         self.trail = (*self.trail[-HINDSIGHT:], stop) if unbroken else (stop,)
         if sighting.probability >= SURE:
             stop.place = step.margins.places[sighting.near[0]]
-            self._merge(self._known_in_hindsight(stop.place), now)
+            self._merge(self._known_in_hindsight(stop.place), now, changed)
             self._link(self.trail)
             self.trail = (stop,)
             wanted = self._lacks_view(sighting) and not (changed or sighting.resting_at)
@@ -141,7 +141,7 @@ class Upkeep:
                 reached = known
         return stretch[::-1]
 
-    def _merge(self, stretch: Sequence[tuple[Stop, int]], now: float) -> None:
+    def _merge(self, stretch: Sequence[tuple[Stop, int]], now: float, changed: bool) -> None:
         """Fold the places that were made along a stretch into those that they prove to be."""
         for stop, known in stretch:
             if known not in self._map.places:
@@ -151,7 +151,7 @@ class Upkeep:
                 self._map.remove(copy.id)
                 view = self._as_view(copy, known)
                 self.label(known, copy.name, copy.pose, view.offset, view.likeness)
-                if view.likeness < UNLIKE and in_reach(view.offset):
+                if view.likeness < UNLIKE and in_reach(view.offset) and not changed:
                     self._add(view, now)
             stop.place, stop.made = known, False
 

@@ -50,13 +50,14 @@ class View:
         contrast = cv2.morphologyEx(self.sketch.pixels, cv2.MORPH_GRADIENT, np.ones((3, 3)))
         return cv2.resize(contrast, (edges.COLUMNS, edges.ROWS)) > TEXTURE
 
-    def jpeg(self) -> bytes:
-        """Return the picture at the best quality that fits a keyframe's budget."""
-        for quality in (85, 70, 50, 25, 10):
-            data = cv2.imencode(".jpg", self.picture, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
-            if len(data) <= MAX_JPEG_BYTES:
-                break
-        return data.tobytes()
+
+def jpeg(picture: np.ndarray) -> bytes:
+    """Return a picture at the best quality that fits a keyframe's budget."""
+    for quality in (85, 70, 50, 25, 10):
+        data = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+        if len(data) <= MAX_JPEG_BYTES:
+            break
+    return data.tobytes()
 
 
 def cells_of(picture: np.ndarray) -> np.ndarray:

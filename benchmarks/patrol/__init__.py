@@ -1,0 +1,1 @@
+"""Changes, and the events that patrols give."""

@@ -1,0 +1,111 @@
+"""How far each pixel of a view is from what an earlier picture of the place shows there."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from xtree_ros.vision.grey import to_grey
+from xtree_ros.vision.places.keyframes import Keyframe
+from xtree_ros.vision.places.view import View, resized
+
+WIDTH, HEIGHT = 80, 60
+MOST = 40.0  # grey values: no pixel counts for more, so a change must have some size
+# Brightness and two colour differences, from BGR. Colour varies less, so it counts for more.
+OPPONENTS = np.array([[0.114, 0.587, 0.299], [-1.5, 0, 1.5], [-0.75, 1.5, -0.75]], np.float32)
+GREY_GAIN = 2.6  # a grey picture has only brightness to differ in
+BLACK = 8  # grey values added before two are divided
+EDGE = 24  # grey values between a pixel's neighbours, from which it lies on an edge
+IN_PLACE = 0.2  # an edge has not moved if its pixel has changed by less than this share of that
+NONE: Any = None
+SQUARE = np.ones((3, 3), np.uint8)
+PIXELS = np.dstack(np.meshgrid(np.arange(WIDTH), np.arange(HEIGHT))).astype(np.float32)
+
+
+class Earlier(NamedTuple):
+    """An earlier picture of the place."""
+
+    source: Keyframe | View
+    shift: tuple[float, float] = (0.0, 0.0)  # of its scene to the right and down, in frames
+    likeness: float = 1.0  # the less, the more a difference in viewpoint explains
+
+
+def new_flow() -> cv2.DISOpticalFlow:
+    flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+    flow.setFinestScale(1)
+    return flow
+
+
+class Pair:
+    """A view, and an earlier picture that has been warped onto it and given its exposure.
+
+    Without a `flow`, the camera is taken not to have moved.
+
+    Attributes:
+        now, before: The two pictures, WIDTH by HEIGHT.
+        source: Where in the earlier picture each pixel of `before` comes from.
+        gains: What each channel of the earlier picture has been multiplied by.
+    """
+
+    def __init__(self, view: View, earlier: Earlier, flow: cv2.DISOpticalFlow | None) -> None:
+        self.earlier = earlier
+        now, before = (resized(each.picture, WIDTH, HEIGHT) for each in (view, earlier.source))
+        if now.ndim != before.ndim:
+            now, before = to_grey(now), to_grey(before)
+        self.now, self.source = now, PIXELS
+        if flow:
+            x, y = earlier.shift
+            shift = np.tile(np.array([x * WIDTH, y * HEIGHT], np.float32), (WIDTH, 1))
+            self.source = PIXELS - shift
+            self.source += flow.calc(to_grey(now), _warped(to_grey(before), self.source), NONE)
+            before = _warped(before, self.source)
+        self.gains = _gains(now, before)
+        self.before = exposed(before, self.gains)
+
+    @cached_property
+    def differences(self) -> np.ndarray:
+        """Each pixel's, up to MOST; infinity where the earlier picture has none."""
+        found, expected = _smoothed(self.now), _smoothed(self.before)
+        # A value anywhere between those of the pixels around is a small error of alignment.
+        low, high = cv2.erode(expected, SQUARE), cv2.dilate(expected, SQUARE)
+        excess = np.maximum(np.maximum(found - high, low - found), 0)
+        if excess.ndim == 3:
+            excess = cv2.transform(excess, np.ones((1, 3), np.float32))
+        differences = np.minimum(excess, MOST)
+        if self.source is not PIXELS:
+            differences[cv2.inRange(self.source, (1, 1), (WIDTH - 2, HEIGHT - 2)) == 0] = np.inf
+        return differences
+
+    def edges_in_place(self) -> float:
+        """Return the share of the earlier picture's edges that are just where they were."""
+        now, before = to_grey(self.now), to_grey(self.before)
+        contrast = cv2.morphologyEx(before, cv2.MORPH_GRADIENT, SQUARE)
+        on_edge = contrast >= EDGE
+        in_place = cv2.absdiff(now, before)[on_edge] < IN_PLACE * contrast[on_edge]
+        return float(in_place.mean()) if len(in_place) else 1.0
+
+
+def exposed(picture: np.ndarray, gains: np.ndarray) -> np.ndarray:
+    """Multiply each channel of a picture by a gain."""
+    return cv2.transform(picture, np.column_stack([np.diag(gains), BLACK * (gains - 1)]))
+
+
+def _gains(now: np.ndarray, before: np.ndarray) -> np.ndarray:
+    """Return the gain of each channel on which a third of the pixels agree best."""
+    new, old = (np.atleast_3d(x)[::5, ::5].astype(np.float32) + BLACK for x in (now, before))
+    ratios = np.sort((new / old).reshape(-1, new.shape[2]), axis=0)
+    third = len(ratios) // 3
+    densest = (ratios[third:] / ratios[:-third]).argmin(axis=0)
+    return ratios[densest + third // 2, range(len(densest))]
+
+
+def _warped(picture: np.ndarray, source: np.ndarray) -> np.ndarray:
+    return cv2.remap(picture, source, NONE, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _smoothed(picture: np.ndarray) -> np.ndarray:
+    values = cv2.boxFilter(picture, cv2.CV_32F, (3, 3))
+    return cv2.transform(values, OPPONENTS) if picture.ndim == 3 else values * np.float32(GREY_GAIN)

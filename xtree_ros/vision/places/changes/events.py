@@ -1,0 +1,130 @@
+"""From glimpses to events, and from events to a map that shows what is now normal."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Sequence
+
+from xtree_ros.vision.places.changes.event import Event
+from xtree_ros.vision.places.changes.glimpse import Glimpse
+from xtree_ros.vision.places.changes.log import ACCEPTED_ON, Change, ChangeLog
+from xtree_ros.vision.places.changes.trace import Trace
+from xtree_ros.vision.places.map import Map
+
+LONGEST_SECONDS = 10.0  # a change that stays in view is reported after this long
+KEPT_TRACES = 50  # with their pictures, so that `accept` can paint them in at once
+
+
+class Events:
+    """Follows the changes that are in view, and reports each once on a pass.
+
+    Attributes:
+        log: The changes that are known.
+    """
+
+    def __init__(self, graph: Map) -> None:
+        self.log = ChangeLog(graph)
+        self._map = graph
+        self.begin_route()
+
+    @property
+    def in_view(self) -> bool:
+        """Whether something that may be a change is being followed."""
+        return bool(self._open)
+
+    def begin_route(self) -> None:
+        self._open: dict[Trace, Change | None] = {}  # each with its change, once it is reported
+        self._ended: deque[tuple[Trace, Change]] = deque(maxlen=KEPT_TRACES)
+        self.log.begin_route()
+
+    def add(self, glimpse: Glimpse) -> bool:
+        """Take in a glimpse, and say whether it shows anything but an accepted change."""
+        trace = next((trace for trace in self._open if trace.goes_on_in(glimpse)), None)
+        if trace:
+            trace.add(glimpse)
+        else:
+            self._open[trace := Trace(glimpse)] = None
+        change = self._open[trace] or self.log.find(trace)
+        return not (change and change.accepted)
+
+    def after_look(self, place: int | None, step: float, now: float, remember: bool) -> list[Event]:
+        """Return the events that are due. `place` is where the robot surely is."""
+        events: list[Event] = []
+        if place is not None and not self._open and self.log.pass_by(place, step):
+            self._map.revision += remember
+        for trace, change in list(self._open.items()):
+            if trace.has_ended(now):
+                events += self._end(trace, remember)
+            elif not change and trace.is_sure and now - trace.first.seconds >= LONGEST_SECONDS:
+                events += self._report(trace, remember)
+        return events
+
+    def finish(self, remember: bool) -> list[Event]:
+        """Return the events of the changes that are still in view."""
+        return [event for trace in list(self._open) for event in self._end(trace, remember)]
+
+    def accept(self) -> int:
+        """Make every known change normal, and return how many were not yet."""
+        for trace, change in self._open.items():
+            self._open[trace] = change = change or self.log.note(trace)[0]
+            self._ended.append((trace, change))
+        waiting = [change for change in self.log.changes if not change.accepted]
+        for change in waiting:
+            change.accepted = True
+        while self._ended:
+            self._paint_in(self._ended.popleft()[0])
+        self._map.revision += 1
+        return len(waiting)
+
+    def _end(self, trace: Trace, remember: bool) -> Sequence[Event]:
+        passed = not trace.first.parked  # what passes a parked robot is not there to come back to
+        known = self._open[trace] or self.log.find(trace)
+        wanted = trace.is_sure or (known and known.accepted)
+        events = self._report(trace, remember and passed) if wanted else []
+        change = self._open.pop(trace)
+        if change and not passed:
+            self.log.changes = [each for each in self.log.changes if each is not change]
+        elif change and change.accepted and remember:
+            self._paint_in(trace)
+        elif change:
+            self._ended.append((trace, change))
+        return events
+
+    def _report(self, trace: Trace, remember: bool) -> list[Event]:
+        """Enter a trace in the log, and return an event if it is the first of its pass."""
+        if change := self._open[trace]:
+            change.places |= trace.places
+            return []
+        change, new_pass = self.log.note(trace)
+        self._open[trace], was_normal = change, change.accepted
+        change.accepted |= remember and change.passes >= ACCEPTED_ON
+        self._map.revision += remember
+        return [_event(trace, change)] if new_pass and not was_normal else []
+
+    def _paint_in(self, trace: Trace) -> None:
+        for keyframe_id, glimpses in trace.by_keyframe.items():
+            if keyframe_id in self._map.keyframes.ids:
+                picture = self._map.keyframes.with_id(keyframe_id).picture
+                for glimpse in glimpses:
+                    picture = glimpse.painted_into(picture)
+                self._map.repaint(keyframe_id, picture)
+
+
+def _event(trace: Trace, change: Change) -> Event:
+    shown, spot = trace.clearest, trace.spot
+    region, pose = shown.region, shown.pose
+    return Event(
+        id=change.id,
+        kind="appeared" if trace.appeared else "gone",
+        passes=change.passes,
+        accepted=change.accepted,
+        frame=shown.frame,
+        stamp_ns=shown.stamp_ns,
+        name=shown.keyframe.name if shown.keyframe else "",
+        pose=pose,
+        position=(spot.x, spot.y) if spot and pose and spot.frame == pose.frame else None,
+        outline=shown.view.levelling.points_as_taken(region.outline, shown.view.picture.shape),
+        after=shown.view.as_taken,
+        before=region.pair.earlier.source.picture,
+        outline_before=region.outline + region.shift,
+    )

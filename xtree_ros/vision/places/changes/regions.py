@@ -1,0 +1,108 @@
+"""The parts of a view that have changed, and whether something has come there or has gone."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from xtree_ros.vision.grey import to_grey
+from xtree_ros.vision.layers.surfaces.cells import connected_parts
+from xtree_ros.vision.places.changes.differences import BLACK, HEIGHT, PIXELS, SQUARE, WIDTH, Pair
+
+CHANGED = 0.5  # the level from which a pixel has
+NEARBY = np.ones((7, 7), np.uint8)  # changed pixels this close together are one region
+SAME_TEXTURE = 0.6  # the correlation from which a region shows what it showed
+FLOOR_TOP = HEIGHT // 4  # the row below which the floor may be
+LINE = 3.0  # times as long as it is wide, at least; a square is twice, along its diagonal
+RUNS_OUT = 12  # pixels from the edge, where changes count for less or cannot be seen
+TEXTURE_SIDE = 5  # pixels, over which brightness is averaged to leave the texture
+
+
+class Region:
+    """Changed pixels that lie together.
+
+    Attributes:
+        mask: Which they are, WIDTH by HEIGHT.
+        pair: The view, and the earlier picture that fits it best.
+        level: That which the region's most changed pixels reach, from CHANGED up.
+    """
+
+    def __init__(self, mask: np.ndarray, pair: Pair, level: float) -> None:
+        self.mask, self.pair, self.level = mask, pair, level
+
+    @cached_property
+    def outline(self) -> np.ndarray:
+        """The corners of its convex hull, as shares of the frame's width and height."""
+        hull = cv2.approxPolyDP(
+            cv2.convexHull(cv2.findNonZero(self.mask.astype(np.uint8))), 0.5, closed=True
+        )
+        return (hull[:, 0] + 0.5) / (WIDTH, HEIGHT)
+
+    @cached_property
+    def shift(self) -> np.ndarray:
+        """How much further right and down it lies in the earlier picture, in the same shares."""
+        around = (cv2.dilate(self._grown, NEARBY) > 0) & ~self.mask
+        flow = (self.pair.source - PIXELS)[around if around.any() else self.mask]
+        return np.median(flow, axis=0) / (WIDTH, HEIGHT)
+
+    @cached_property
+    def appeared(self) -> bool:
+        """Whether its outline is sharper now than before, as it is round a thing that has come."""
+        rim = self._grown - cv2.erode(self.mask.astype(np.uint8), SQUARE)
+        now, before = (
+            sum(cv2.mean(cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, SQUARE), rim))
+            for picture in (self.pair.now, self.pair.before)
+        )
+        return now >= before
+
+    def is_only_light(self) -> bool:
+        """Say whether it has kept its texture, and differs more in brightness than in hue."""
+        inside = self.mask.astype(np.uint8)
+        pictures = self.pair.now, self.pair.before
+        channels = np.atleast_3d(self.pair.now).shape[2]
+        now, before = (np.array(cv2.mean(each, inside)[:channels]) + BLACK for each in pictures)
+        gains = np.log(now / before)
+        if abs(gains.mean()) <= np.ptp(gains):
+            return False
+        core = cv2.erode(inside, SQUARE) > 0
+        now, before = (_texture(picture)[core] for picture in pictures)
+        return now @ before > SAME_TEXTURE * np.sqrt((now @ now) * (before @ before))
+
+    def is_floor_mark(self) -> bool:
+        """Say whether it may be a line on the floor that is seen from a step aside.
+
+        Such a line slides far across the frame, or into it. It runs on towards the robot, out of
+        the frame, whereas a thing is seen whole before the robot comes near.
+        """
+        rows, columns = np.nonzero(self.mask)
+        is_line = np.hypot(np.ptp(rows), np.ptp(columns)) ** 2 >= LINE * len(rows)
+        to_edge = min(HEIGHT - rows.max(), columns.min(), WIDTH - columns.max())
+        return bool(is_line and rows.min() >= FLOOR_TOP and to_edge <= RUNS_OUT)
+
+    @cached_property
+    def _grown(self) -> np.ndarray:
+        return cv2.dilate(self.mask.astype(np.uint8), SQUARE)
+
+
+def find_regions(levels: np.ndarray, pair: Pair, least_pixels: int) -> list[Region]:
+    """Return the regions that are large enough, and are more than a change of light."""
+    changed = levels >= CHANGED
+    if np.count_nonzero(changed) < least_pixels:
+        return []
+    parts = connected_parts(cv2.dilate(changed.astype(np.uint8), NEARBY)) * changed
+    (large,) = np.nonzero(np.bincount(parts.ravel())[1:] >= least_pixels)
+    masks = [parts == part + 1 for part in large]
+    regions = [Region(mask, pair, level_of(levels[mask], least_pixels)) for mask in masks]
+    return [region for region in regions if not region.is_only_light()]
+
+
+def level_of(levels: np.ndarray, pixels: int) -> float:
+    """Return the level that so many pixels reach."""
+    return float(np.partition(levels, -pixels, axis=None)[-pixels])
+
+
+def _texture(picture: np.ndarray) -> np.ndarray:
+    brightness = np.log(to_grey(picture) + np.float32(BLACK))
+    return brightness - cv2.blur(brightness, (TEXTURE_SIDE, TEXTURE_SIDE))
