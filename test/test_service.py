@@ -174,6 +174,14 @@ def test_a_camera_that_was_knocked_finds_its_map(mount):
     assert found(robot.restarted().see(ROUTE), range(40)) > 0.7
 
 
+def test_a_levelling_that_only_fits_better_by_chance_is_not_taken(monkeypatch):
+    monkeypatch.setattr("xtree_ros.vision.places.levelling.PROOF", -1.0)
+    robot = Robot()
+    robot.see(ROUTE)
+    assert len(robot.places) == 40
+    assert found(robot.restarted().see(ROUTE[:3]), range(3)) > 0.6
+
+
 def test_a_map_of_five_places_answers():
     five = walk(5, seed=8, step=1, noise=0)
     robot = Robot(rate=1)

@@ -1,4 +1,4 @@
-"""Notices a camera that has been rolled or tilted since the map was made, and levels it."""
+"""Levels the frames of a camera that has been rolled or tilted, and searches for how to."""
 
 from __future__ import annotations
 
@@ -73,7 +73,10 @@ class LevellingSearch:
             turns = self._steps if self._steps <= EAGER_STEPS else self._steps // LATER_EVERY
             tried = others[(turns - 1) % len(others)]
         self._leads[tried] += fit(tried) - fit(self._levelling)
-        return tried if self._leads[tried] >= PROOF else None
+        if self._leads[tried] < PROOF:
+            return None
+        del self._leads[tried]
+        return tried
 
     def _others(self, grey: np.ndarray) -> list[Levelling]:
         """Return the levellings that are worth a try, the likeliest first."""

@@ -9,14 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xtree_ros.vision.grey import to_grey
 from xtree_ros.vision.layers.sketch import Sketch
 from xtree_ros.vision.places import likelihood
 from xtree_ros.vision.places.answers import Answers, Match, as_familiar, best_match
 from xtree_ros.vision.places.keyframes import Keyframe
-from xtree_ros.vision.places.levelling import Levelling, LevellingSearch
+from xtree_ros.vision.places.knocks import Knocks
 from xtree_ros.vision.places.map import Map
-from xtree_ros.vision.places.matcher import SHORTLIST, STEP, compare
+from xtree_ros.vision.places.matcher import STEP
 from xtree_ros.vision.places.place import Place
 from xtree_ros.vision.places.poses import Pose, best_pose
 from xtree_ros.vision.places.standstill import Standstill
@@ -67,7 +66,7 @@ class Route:
         self._watch = watch
         watch.events.begin_route()
         answers.camera.begin_route()
-        self._levellings = LevellingSearch(answers.camera.levelling)
+        self._knocks = Knocks(graph, self.tracker, answers.camera.levelling)
         self._standstill: Standstill | None = None
         self._at_rest = self.tracker.track, self.upkeep.trail, graph.next_id
 
@@ -79,7 +78,8 @@ class Route:
         compared = tracker.compare(view, now)  # matcher
         margins = likelihood.measure(compared, self._map)
         sighting = tracker.update(compared, margins, frame.pose, now, standstill.still)  # filter
-        if self._relevelled(sighting, remember):
+        if levelling := self._knocks.follow(sighting, now):
+            self._answers.camera.levelling, self._standstill = levelling, None
             return self.look(frame, place, now, remember)
         self._follow_turn(sighting, frame.pose)
         match = best_match(self._map, sighting)
@@ -154,32 +154,3 @@ class Route:
             tracker.track, self.upkeep.trail, first_id = self._at_rest
             self.upkeep.take_back(first_id)
         return standstill
-
-    def _relevelled(self, sighting: Sighting, remember: bool) -> bool:
-        """If the map fits far better with the camera turned, begin again with it turned so."""
-        compared, camera = sighting.compared, self._answers.camera
-        if not (sighting.stepped and compared.candidates):
-            return False
-        if sighting.step.where[-1] < 1 - SURE:
-            self._levellings = LevellingSearch(camera.levelling)
-            return False
-        view = compared.view
-
-        def fit(levelling: Levelling) -> float:
-            if levelling == camera.levelling:
-                return compared.best_similarity
-            turned = View(view.as_taken, view.sketch, levelling)
-            usual, keyframes = self.tracker.track.usual, self._map.keyframes
-            other = compare(turned, usual, keyframes, compared.left, length=SHORTLIST // 2)
-            return other.best_similarity
-
-        levelling = self._levellings.better(to_grey(view.as_taken), fit)
-        if levelling is None:
-            return False
-        camera.levelling, self._standstill = levelling, None
-        self._levellings = LevellingSearch(levelling)
-        askew = self._map.keyframes[compared.left :]
-        if remember and askew and not any(keyframe.name for keyframe in askew):
-            self.upkeep.take_back(askew[0].id)
-        self.tracker.begin()
-        return True

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -78,9 +79,12 @@ class Tracker:
         self._window: deque[tuple[Margins, float]] = deque(maxlen=settings.history)
         self._last_matched: View | None = None
 
-    def begin(self) -> None:
-        """Forget where the robot is."""
-        self.track = Track(UsualView.of(self._map.keyframes), travelled=self.track.travelled)
+    def restarted(self) -> Tracker:
+        """Return a tracker on the same route that does not know where the robot is."""
+        other = copy(self)
+        other.track = Track(UsualView.of(self._map.keyframes), travelled=self.track.travelled)
+        other.reckoning = Reckoning(self._map)
+        return other
 
     def compare(self, view: View, now: float) -> Comparison:
         """Compare a live view with the keyframes that it may show."""
