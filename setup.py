@@ -45,11 +45,13 @@ setup(
         *shared("config", "launch", "sim"),
     ],
     install_requires=[
+        "av",
         "lz4",
         "mcap>=1.1",
         "numpy>=1.21",
         "opencv-python-headless>=4.5",
         "pillow>=9",
+        "pillow-heif",
         'pyarrow<22; python_version < "3.13"',  # newer ones may need NumPy 2, which Jazzy lacks
         'pyarrow; python_version >= "3.13"',
         "pyyaml",
@@ -60,7 +62,7 @@ setup(
     extras_require={
         "standalone": ros_wheels("7.1.6", "5.3.6"),
         "kilted": ros_wheels("9.1.2", "5.5.1"),
-        "estimators": ["scikit-learn>=1.6", "pandas>=1.5"],
+        "estimators": ["scikit-learn>=1.6", "pandas>=1.5", "scipy"],
         "dask": ["dask[distributed]"],
         "networks": ["torch", "transformers"],
         "test": ["pytest", "pytest-xdist", "hypothesis"],

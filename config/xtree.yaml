@@ -19,7 +19,7 @@
     # Seconds between saves; 0 is never. (0.0 to 86400.0)
     # autosave_period: 60.0
 
-    # How the frames arrive. (raw, compressed, compressedDepth)
+    # How the frames arrive. (raw, compressed, compressedDepth, zstd)
     # image_transport: "raw"
 
     # Start at once; false waits for a lifecycle manager. (true or false)

@@ -1,5 +1,7 @@
 """Writes small recordings of every kind."""
 
+from fractions import Fraction
+
 import cv2
 import numpy as np
 from wire import image
@@ -37,6 +39,23 @@ def write_video(path, frames):
         writer.write(frame if frame.ndim == 3 else np.dstack([frame] * 3))
     writer.release()
     return path
+
+
+def encoded(frames, codec):
+    """One packet for each BGR frame, with a key frame every six, as a robot sends them."""
+    import av
+
+    encoder = av.CodecContext.create(codec, "w")
+    encoder.height, encoder.width = frames[0].shape[:2]
+    encoder.pix_fmt, encoder.time_base, encoder.gop_size = "yuv420p", Fraction(1, 10), 6
+    quiet = "scenecut=0:log-level=none" if codec == "libx265" else "scenecut=0"
+    encoder.options = {"tune": "zerolatency", "qp": "10", f"{codec[3:]}-params": quiet}
+    packets = []
+    for number, pixels in enumerate(frames):
+        frame = av.VideoFrame.from_ndarray(pixels, "bgr24")
+        frame.pts = number
+        packets += encoder.encode(frame)
+    return [bytes(packet) for packet in packets + encoder.encode(None)]
 
 
 def write_bag(path, topics, storage="mcap", start_ns=START_NS, zstd=None, stamps=None, padding=b""):

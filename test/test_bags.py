@@ -276,4 +276,4 @@ def test_only_bags_need_rosbags_and_nothing_needs_ros(tmp_path):
         [sys.executable, "-c", script, folder, bag], capture_output=True, text=True
     )
     assert done.stdout.endswith("[0, 1]\n")
-    assert "pip install rosbags" in done.stderr
+    assert "make venv" in done.stderr

@@ -42,7 +42,10 @@ def test_run_writes_what_the_library_computes(clip, out, monkeypatch):
     assert np.array_equal(written["vectors"], expected)
     assert written["stamp_ns"].tolist() == [i * PERIOD_NS for i in range(40)]
     assert np.isnan(written["novelty"][0]) and 0 <= written["novelty"][-1] <= 1
-    table = np.loadtxt(out / "vectors.csv", delimiter=",", skiprows=1)
+    table = np.genfromtxt(out / "vectors.csv", delimiter=",", skip_header=1)
+    for name in "pose_frame", "place_name":
+        assert set(written[name]) == {""}
+        written[name] = np.full(40, np.nan)
     assert not written.pop("recording").any()
     assert np.array_equal(written.pop("match_recording"), written["match"].clip(-1, 0))
     assert np.allclose(table, np.column_stack([*written.values()]), atol=1e-4, equal_nan=True)
@@ -188,7 +191,7 @@ def test_remembering_is_chosen_apart_from_learning(clip, out, tmp_path):
 
 def test_a_short_recording_is_told_why_it_has_no_answers(clip, out):
     assert "recent_seconds" in xtree("run", clip, "--out", out).err
-    assert "recent_seconds" in summary(out)["recordings"][0]["warnings"][0]
+    assert "recent_seconds" in summary(out)["recordings"][0]["warnings"][-1]
 
 
 def test_the_map_keeps_the_poses_of_a_bag(out, tmp_path):

@@ -282,7 +282,7 @@ def test_ten_thousand_malformed_frames():
     raw = [image(encode(small, encoding), encoding) for encoding in ENCODINGS]
     packed = [compressed(small, format) for format in FORMATS]
     packed.append(compressed_depth(1 + grey(small).astype(np.float32) / 50))
-    causes = ("empty", "too small", "too large", "unknown", "step is", "corrupt", "short")
+    causes = ("empty", "too small", "too large", "unknown", "step is", "corrupt", "short", "video")
     outcomes = Counter()
     while outcomes.total() - outcomes["decoded"] < 10_000:  # some damage leaves a valid frame
         decode, messages = ((decode_image, raw), (decode_compressed, packed))[rng.integers(2)]

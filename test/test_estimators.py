@@ -14,6 +14,7 @@ if INSTALLED := bool(find_spec("sklearn") and find_spec("pandas")):
     import pandas as pd
     from sklearn import datasets
     from sklearn.exceptions import ConvergenceWarning
+    from sklearn.metrics import adjusted_rand_score
     from sklearn.model_selection import GridSearchCV
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
@@ -154,3 +155,68 @@ def test_cluster_centres_are_in_the_columns_own_units():
     rows = np.array([[0, 1000], [1, 5000]] * 10)
     centres = ScentClustering(rescale=True).fit(rows).cluster_centers_
     assert_allclose(sorted(centres.tolist()), rows[:2], atol=1e-9)
+
+
+def three_groups(count=600):
+    rng = np.random.default_rng(5)
+    groups = rng.integers(3, size=count)
+    speed, current = rng.normal(groups, 0.05), rng.normal(1000 + 2000 * groups, 100)
+    return pd.DataFrame({"speed": speed, "current": current}), groups, rng
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        lambda rng: [f"run {index}" for index in range(600)],
+        lambda rng: rng.choice([f"site {index}" for index in range(50)], 600),
+        lambda rng: rng.choice(list("abcde"), 600),
+        lambda rng: rng.random(600) < 0.5,
+        lambda rng: np.arange(600),
+    ],
+    ids=["id", "site", "shift", "flag", "row number"],
+)
+def test_an_unrelated_column_does_not_split_the_groups(column):
+    table, groups, rng = three_groups()
+    table = table.assign(kind=[f"kind {group}" for group in groups], other=column(rng))
+    model = XTreeClustering().fit(table)
+    assert adjusted_rand_score(groups, model.labels_) == 1
+    assert all("kind is" in words and "other" not in words for words in model.describe())
+
+
+def test_new_ids_change_nothing_in_a_stream():
+    table, groups, _ = three_groups(1200)
+    table["id"] = [f"run {index}" for index in range(1200)]
+    model = XTreeClustering().fit(table[:600])
+    assert model.transform(table[600:]).max(axis=1).mean() > 0.95
+    assert adjusted_rand_score(groups[600:], model.partial_fit(table[600:]).labels_) == 1
+
+
+def test_categories_alone_are_clustered_although_nothing_goes_with_them():
+    model = XTreeClustering().fit(pd.DataFrame({"floor": ["tile", "carpet"] * 50}))
+    assert sorted(model.describe()) == ["floor is carpet", "floor is tile"]
+
+
+@pytest.mark.parametrize("make", [lambda: XTreeClustering(), lambda: ScentClustering(3)])
+@pytest.mark.parametrize("count", [1, 12])
+def test_a_marker_for_no_reading_does_not_disturb_the_other_rows(make, count):
+    table, groups, _ = three_groups()
+    table.iloc[:count, 0] = table.iloc[count : 2 * count, 1] = -9999
+    labels = make().fit_predict(table)
+    assert adjusted_rand_score(groups[2 * count :], labels[2 * count :]) > 0.97
+
+
+@pytest.mark.parametrize("make", [lambda: XTreeClustering(), lambda: ScentClustering(4)])
+def test_a_small_group_far_from_the_rest_is_a_cluster(make):
+    table, _, rng = three_groups()
+    table.iloc[:48, 0] = rng.normal(500, 0.05, 48)
+    table.iloc[:48, 1] = rng.normal(3000, 100, 48)
+    labels = make().fit_predict(table)
+    assert not set(labels[:48]) & set(labels[48:])
+
+
+@pytest.mark.parametrize("make", [lambda: XTreeClustering(), lambda: ScentClustering(2)])
+def test_a_stray_word_among_numbers_is_named(make):
+    table, _, _ = three_groups()
+    table["speed"] = [*map(str, table["speed"][1:]), "?"]
+    with pytest.raises(ValueError, match=r"column 'speed' holds numbers, but also '\?'"):
+        make().fit(table)

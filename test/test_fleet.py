@@ -44,7 +44,7 @@ def assert_same_results(a, b):
     first, second = arrays(a), arrays(b)
     assert first.keys() == second.keys()
     for name in first:
-        assert np.array_equal(first[name], second[name], equal_nan=True), name
+        np.testing.assert_array_equal(first[name], second[name], name)
     for name in ("vectors.csv", "search/thumbnails.bin"):
         assert (a / name).read_bytes() == (b / name).read_bytes()
 

@@ -175,3 +175,10 @@ def test_frames_that_come_in_clumps_are_blamed_on_the_transport(rig):
 
     node.wait(blamed, "the warning", every=0.25)
     node.status(lambda status: "lost or late" not in status["message"])
+
+
+def test_a_camera_that_sends_video_is_told_of_the_republisher(rig, probe):
+    node = rig(camera=False, image_transport="compressed")
+    camera = probe.publisher(CompressedImage, f"{node.topic}/compressed")
+    camera.publish(CompressedImage(format="h264", data=bytes(100)))
+    node.process.wait_for_log("is video, which must be republished as raw images")

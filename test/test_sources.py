@@ -86,7 +86,7 @@ def test_times_in_names_give_the_order_and_the_stamps_past_stray_pictures(tmp_pa
         lambda i: f"cam0.{i}",
         lambda i: f"12.30.{i + 3}",
         lambda i: f"1700000000_{i:06}",
-        lambda i: f"2024-01-01_12-{(55 + i) // 60:02}-{(55 + i) % 60:02}",
+        lambda i: f"2024-01-01_12-00-55_{i:04}",
         lambda i: f"frame_{i}_steer_{(-1) ** i * 0.25 * (i % 5)}",
         lambda i: f"{i}_{('left', 'right')[i % 2]}",
         lambda i: f"lap{i // 7}_{i % 7}",
@@ -151,7 +151,7 @@ def test_a_sample_is_spread_over_a_recording(tmp_path, every):
 
 def test_recordings_are_found_at_any_depth_and_once(tmp_path):
     (tmp_path / "day 2").mkdir()
-    pictures = write_folder(tmp_path / "day 10", levels(3))
+    pictures = write_folder(tmp_path / "day 10", levels(20))
     write_folder(pictures / "depth", levels(3))
     write_video(pictures / "preview", levels(3))
     videos = [write_video(tmp_path / "day 2" / name, levels(2)) for name in ("a", "b")]
@@ -159,8 +159,11 @@ def test_recordings_are_found_at_any_depth_and_once(tmp_path):
     (tmp_path / "day 2" / "up").symlink_to(tmp_path)
     warnings = []
     found = find_sources([tmp_path, videos[1]], warnings.append)
-    assert [source.path for source in found] == [*videos, pictures]
-    assert warnings == [f"{tmp_path}: passing over 1 pictures among its recordings"]
+    assert [source.path for source in found] == [*videos, pictures, pictures / "preview.avi"]
+    assert sorted(warnings) == [
+        f"{tmp_path}/day 10: passing over depth, as no photographs",
+        f"{tmp_path}: passing over map.png among its recordings",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,8 @@ import numpy as np
 from xtree_ros.cli.options import add_settings, given_settings
 from xtree_ros.offline.reading import GoodFrames, read_ahead
 from xtree_ros.offline.terminal import progress_bar, warn
-from xtree_ros.sources import open_recording
+from xtree_ros.sources.finding import one_source
+from xtree_ros.sources.recording import Choices
 from xtree_ros.vision.routes import match_routes
 
 
@@ -52,7 +53,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _open(path: str, topic: str | None, colour: bool) -> GoodFrames:
-    return GoodFrames(open_recording(path, topic, colour=colour), partial(warn, path))
+    recording = one_source(path).open(Choices(topic, colour=colour, needs_times=False))
+    return GoodFrames(recording, partial(warn, path))
 
 
 def _pixels(frames: GoodFrames) -> Iterator[np.ndarray]:

@@ -80,7 +80,7 @@ class Clustering(
         """
         rows = self._asked(X)
         labels = self.learner_.predict(self._for_learner(rows))
-        return separation(rows, labels, self._scale, self._is_categorical())
+        return self._separation(rows, labels)
 
     @property
     def n_clusters_(self) -> int:
@@ -101,10 +101,10 @@ class Clustering(
         self.learner_.partial_fit(self._for_learner(rows))
 
     def _for_learner(self, rows: np.ndarray) -> np.ndarray:
-        return rows
+        return self._scale.without_markers(rows)
 
-    def _is_categorical(self) -> np.ndarray:
-        return np.zeros(self.n_features_in_, bool)
+    def _separation(self, rows: np.ndarray, labels: np.ndarray) -> float:
+        return separation(rows, labels, self._scale, np.zeros(self.n_features_in_, bool))
 
     def _rows(self, X: Any, reset: bool = False, learning: bool = False) -> np.ndarray:
         """Check X against the columns seen so far, or take it as the first, and return numbers."""

@@ -1,4 +1,4 @@
-"""Gives the values of a table's categorical columns codes, which an X-tree can cut between."""
+"""A table's categorical columns: which they are, their codes, and which tell nothing."""
 
 from __future__ import annotations
 
@@ -7,8 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api import types
+from scipy.stats import chi2
 
 UNKNOWN = -1.0  # outside the tree's bounds, so it matches no concept
+MOSTLY_NUMBERS = 0.5  # of a text column's distinct values; with more, it was meant as numbers
+CHANCE = 1e-3  # with which an unrelated column passes for a related one
+QUARTILES = 0.25, 0.5, 0.75
 
 Categories = dict[int, list[Any]]  # column index -> values in the order of their codes
 
@@ -20,12 +24,17 @@ def find(table: pd.DataFrame) -> Categories:
         if kind.kind in "mM":
             raise ValueError(f"column {name!r} holds times; turn them into numbers, or drop it")
         if types.is_bool_dtype(kind) or not types.is_numeric_dtype(kind):
+            _refuse_mistyped_numbers(name, table.iloc[:, index])
             found[index] = []
-        elif table.iloc[:, index].isna().any():
+    return found
+
+
+def refuse_missing_numbers(table: pd.DataFrame) -> None:
+    for name, column in table.infer_objects().select_dtypes("number").items():
+        if column.isna().any():
             raise ValueError(
                 f"column {name!r} has missing values (NaN); fill them in, or drop those rows"
             )
-    return found
 
 
 def encode(table: pd.DataFrame, categories: Categories, learning: bool) -> pd.DataFrame:
@@ -44,3 +53,52 @@ def encode(table: pd.DataFrame, categories: Categories, learning: bool) -> pd.Da
 def between(known: list[Any], low: float, high: float) -> list[Any]:
     """Return the categories that lie on one side of a box."""
     return [value for code, value in enumerate(known) if low <= code + 0.5 < high]
+
+
+def unrelated(rows: np.ndarray, is_categorical: np.ndarray) -> list[int]:
+    """Return the categorical columns that vary, but with no other column: ids, for example.
+
+    Each is tested against each other column by Pearson's chi-squared test, numbers by quartile.
+    """
+    if not is_categorical.any():
+        return []
+    columns = [
+        np.unique(values if categorical else _quartile(values), return_inverse=True)[1]
+        for values, categorical in zip(rows.T, is_categorical, strict=True)
+    ]
+    return [
+        index
+        for index in np.flatnonzero(is_categorical).tolist()
+        if columns[index].any()
+        and all(
+            _p_value(columns[index], other) > CHANCE / len(columns)
+            for other in columns[:index] + columns[index + 1 :]
+        )
+    ]
+
+
+def _quartile(values: np.ndarray) -> np.ndarray:
+    return np.searchsorted(np.quantile(values, QUARTILES), values)
+
+
+def _p_value(first: np.ndarray, second: np.ndarray) -> float:
+    """Test two columns of codes for independence, from only the pairs that occur."""
+    totals, other_totals = np.bincount(first), np.bincount(second)
+    freedom = (len(totals) - 1) * (len(other_totals) - 1)
+    pairs, counts = np.unique(first * len(other_totals) + second, return_counts=True)
+    row, column = np.divmod(pairs, len(other_totals))
+    statistic = len(first) * ((counts**2 / totals[row] / other_totals[column]).sum() - 1)
+    return float(chi2.sf(statistic, freedom)) if freedom else 1.0
+
+
+def _refuse_mistyped_numbers(name: Any, column: pd.Series) -> None:
+    """Refuse a column of numbers that one stray value has turned into text."""
+    if isinstance(column.dtype, pd.CategoricalDtype) or types.is_bool_dtype(column):
+        return
+    values = pd.Series(column.dropna().unique())
+    is_text = pd.to_numeric(values, errors="coerce").isna()
+    if is_text.any() and (~is_text).mean() > MOSTLY_NUMBERS:
+        raise ValueError(
+            f"column {name!r} holds numbers, but also {values[is_text].iloc[0]!r}; correct or drop "
+            f"such rows, or use astype('category') if the values are names"
+        )

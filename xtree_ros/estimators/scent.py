@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
 
+from xtree_ros.estimators import categories
 from xtree_ros.estimators.base import Clustering
-from xtree_ros.estimators.measures import sample, separation
+from xtree_ros.estimators.measures import sample
 from xtree_ros.learners.scent.learner import Scent
 
 
@@ -62,11 +62,11 @@ class ScentClustering(Clustering):
         return self._scale.low + centres * self._scale.width if self.rescaled_ else centres
 
     def _rows(self, X: Any, reset: bool = False, learning: bool = False) -> np.ndarray:
-        for name, kind in X.infer_objects().dtypes.items() if isinstance(X, pd.DataFrame) else ():
-            if not is_numeric_dtype(kind):
+        for index in categories.find(X) if isinstance(X, pd.DataFrame) else ():
+            if not pd.api.types.is_bool_dtype(X.iloc[:, index].infer_objects()):
                 raise ValueError(
-                    f"column {name!r} holds categories or text, which have no distances; "
-                    "use XTreeClustering, or encode it as numbers"
+                    f"column {X.columns[index]!r} holds categories or text, which have no "
+                    "distances; use XTreeClustering, or encode it as numbers"
                 )
         return super()._rows(X, reset)
 
@@ -78,10 +78,10 @@ class ScentClustering(Clustering):
             self.rescaled_ = rescaled
             scent = Scent(seed, self.max_concepts, self.rules).fit(self._for_learner(rows))
             labels = scent.predict(self._for_learner(trial))
-            merit = separation(trial, labels, self._scale, self._is_categorical())
-            tried.append((merit, rescaled, scent))
+            tried.append((self._separation(trial, labels), rescaled, scent))
         _, self.rescaled_, scent = max(tried)
         return scent
 
     def _for_learner(self, rows: np.ndarray) -> np.ndarray:
+        rows = super()._for_learner(rows)
         return self._scale.apply(rows) if self.rescaled_ else rows

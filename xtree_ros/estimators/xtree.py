@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from xtree_ros.estimators import categories
 from xtree_ros.estimators.base import Clustering
-from xtree_ros.estimators.measures import separation
+from xtree_ros.estimators.measures import sample, separation
 from xtree_ros.learners.base import whole_number
 from xtree_ros.learners.xtree.tree import RANGES, XTree
 
@@ -19,6 +19,7 @@ TRIAL_LIFETIMES = 4  # of rows, on which the trees that are tried are grown and 
 LONGEST_TRIAL = 100_000  # rows
 COLUMNS_CUT = 64, 16, 8, 4, 2, 1
 RESOLUTIONS = 2, 4, 8  # a side is cut until it is less than the column's scale divided by this
+CLUSTER_COST = 0.01  # nats; cutting an even spread, such as a row number, neither gains nor loses
 MOST_NAMED = 8  # categories in one description of a column
 
 
@@ -49,6 +50,8 @@ class XTreeClustering(Clustering):
         The cluster of each row of the last call to `fit` or `partial_fit`.
     categories_
         For the index of each categorical column, its values in order. None is a missing value.
+    ignored_
+        The indices of the categorical columns that go with no other column, such as ids.
     n_clusters_, n_features_in_, feature_names_in_
         The number of clusters, and the number and names of the columns.
     """
@@ -83,6 +86,8 @@ class XTreeClustering(Clustering):
         ]
 
     def _describe_side(self, column: int, name: str, low: float, high: float) -> str:
+        if column in self.ignored_:
+            return ""
         if known := self.categories_.get(column):
             inside = categories.between(known, low, high)
             words = ["missing" if value is None else str(value) for value in inside]
@@ -101,8 +106,11 @@ class XTreeClustering(Clustering):
         return f"{name} >= {start}" if high == most else f"{start} <= {name} < {end}"
 
     def _rows(self, X: Any, reset: bool = False, learning: bool = False) -> np.ndarray:
-        if reset:
-            self.categories_ = categories.find(X) if isinstance(X, pd.DataFrame) else {}
+        if reset and isinstance(X, pd.DataFrame):
+            self.categories_ = categories.find(X)
+            categories.refuse_missing_numbers(X)
+        elif reset:
+            self.categories_ = {}
         if not self.categories_:
             return super()._rows(X, reset)
         validate_data(self, X, reset=reset, skip_check_array=True)
@@ -112,13 +120,33 @@ class XTreeClustering(Clustering):
     def _is_categorical(self) -> np.ndarray:
         return np.isin(np.arange(self.n_features_in_), list(self.categories_))
 
+    def _for_learner(self, rows: np.ndarray) -> np.ndarray:
+        """Give each ignored column one value."""
+        if not self.categories_:
+            return super()._for_learner(rows)
+        rows = np.where(self._is_categorical(), rows, super()._for_learner(rows))
+        rows[:, self.ignored_] = 0.5
+        return rows
+
+    def _separation(self, rows: np.ndarray, labels: np.ndarray) -> float:
+        return separation(self._for_learner(rows), labels, self._scale, self._is_categorical())
+
     def _bounds(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         low, high = rows.min(axis=0), rows.max(axis=0)
         for column, known in self.categories_.items():
-            low[column], high[column] = 0, len(known)
+            low[column], high[column] = 0, 1 if column in self.ignored_ else len(known)
         return low, high
 
     def _new_learner(self, rows: np.ndarray, seed: int) -> XTree:
+        """Ignore the unrelated categories, unless the other columns hold no clusters."""
+        self.ignored_ = categories.unrelated(sample(rows), self._is_categorical())
+        tree = self._best_tree(self._for_learner(rows), seed)
+        if tree.n_concepts < 2 and self.ignored_:
+            self.ignored_ = []
+            return self._best_tree(rows, seed)
+        return tree
+
+    def _best_tree(self, rows: np.ndarray, seed: int) -> XTree:
         """Shuffle the rows, repeat them if they are few, and go on with the best tree on trial."""
         lifetime = whole_number("lifetime", self.lifetime, *RANGES["lifetime"])
         rng, length = np.random.default_rng(seed), min(TRIAL_LIFETIMES * lifetime, LONGEST_TRIAL)
@@ -132,7 +160,8 @@ class XTreeClustering(Clustering):
             return XTree(low, high, *settings, self.max_concepts, seed).partial_fit(trial)
 
         def merit(tree: XTree) -> float:  # rounded, so that the first of equals wins
-            return round(separation(trial, tree.predict(trial), self._scale, is_categorical), 9)
+            score = self._separation(trial, tree.predict(trial))
+            return round(score - CLUSTER_COST * tree.n_concepts, 9)
 
         choices = self._min_sizes(trial, high - low) if self.min_size is None else [self.min_size]
         return max(map(grown, choices), key=merit).partial_fit(rows[order[length : len(rows)]])
@@ -154,7 +183,7 @@ class XTreeClustering(Clustering):
 
     def _continue(self, rows: np.ndarray) -> None:
         """Move the tree's outer walls out to hold the new rows, and learn them."""
-        tree = self.learner_
+        tree, rows = self.learner_, self._for_learner(rows)
         low, high = self._bounds(np.vstack([tree.low, tree.high, rows]))
         if (low < tree.low).any() or (high > tree.high).any():
             state = tree.state()

@@ -41,6 +41,7 @@ class Outcome:
 
     name: str
     topic: str | None = None
+    timed_by: str | None = None
     frames: int = 0
     bad_frames: int = 0
     revisits: int = 0
@@ -83,7 +84,7 @@ class Encoding:
         self._number, self._on_warning = number, on_warning
         self._first_frame = 0  # the model's own number for the recording's first
         self._frames = GoodFrames(recording, self._warn)
-        self.outcome = Outcome(name, recording.topic)
+        self.outcome = Outcome(name, recording.topic, recording.timed_by)
 
     def read(self) -> Generator[tuple[Frame, np.ndarray, np.ndarray], None, None]:
         """Yield each usable frame with its pixels and its thumbnail. Any thread may do this."""

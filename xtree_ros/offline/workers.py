@@ -25,12 +25,13 @@ LOCAL_CONFIG = {
 @contextmanager
 def workers(jobs: int | None, scheduler: str | None, recordings: int) -> Iterator[Executor]:
     """Yield an executor. With no `scheduler` it has `jobs` workers, or one for each core."""
-    count = min(jobs or len(os.sched_getaffinity(0)), recordings)
-    if (scheduler or count > 1) and not find_spec("distributed"):
-        if scheduler or jobs:
+    if not find_spec("distributed"):
+        if scheduler or min(jobs or 1, recordings) > 1:
             raise ValueError(f"{'--scheduler' if scheduler else '--jobs'} needs {INSTALL}")
-        warn(f"using one core; to use all, install {INSTALL}")
-        count = 1
+        if not jobs and len(os.sched_getaffinity(0)) > 1:
+            warn(f"using one core; to use all, install {INSTALL}")
+        jobs = 1
+    count = min(jobs or _usable_cores(), recordings)
     if count == 1 and not scheduler:
         with ThreadPoolExecutor(1, "encode") as executor:
             yield executor
@@ -65,6 +66,13 @@ def workers(jobs: int | None, scheduler: str | None, recordings: int) -> Iterato
             client = stack.enter_context(Client(cluster, set_as_default=False))
             client.run(_leave_signals_to_the_parent)
         yield client.get_executor(pure=False)
+
+
+def _usable_cores() -> int:
+    """Dask's count allows for a container's CPU quota."""
+    from dask.system import cpu_count
+
+    return cpu_count()
 
 
 def _leave_signals_to_the_parent() -> None:

@@ -21,10 +21,11 @@ from sensor_msgs.msg import CompressedImage, Image
 
 from xtree_ros.ros.fast_dds import STOCK_ROOM, buffer_advice
 from xtree_ros.ros.queues import take_waiting
-from xtree_ros.sources.decode import decode_compressed, decode_image
+from xtree_ros.sources.decode import FFMPEG, FOXGLOVE_VIDEO, decode_compressed, decode_image
 from xtree_ros.vision.exposure import Exposure
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+VIDEO_TRANSPORTS = {FFMPEG: "ffmpeg", FOXGLOVE_VIDEO: "foxglove"}
 QUEUE = 2  # with 1, a middleware that does not number its messages would hide every skip
 
 
@@ -93,6 +94,8 @@ class CameraInput:
         misfits = [reason for verdict, reason in fits if verdict == QoSCompatibility.ERROR]
         if not kinds:
             cause = f"nothing publishes {self.topic}"
+        elif videos := kinds & VIDEO_TRANSPORTS.keys():
+            cause = _republish(self.topic, min(videos))
         elif wanted not in kinds:
             cause = f"{self.topic} carries {', '.join(sorted(kinds))}, not {wanted}"
         elif misfits:
@@ -113,10 +116,12 @@ class CameraInput:
             if topic in own or not self._node.count_publishers(topic):
                 continue
             base, _, transport = topic.rpartition("/")
-            if IMAGE_TYPES[0] in kinds and not (self._raw and topic == self.topic):
+            if (videos := VIDEO_TRANSPORTS.keys() & kinds) and topic != self.topic:
+                found.append(f"({_republish(topic, min(videos))})")
+            elif IMAGE_TYPES[0] in kinds and not (self._raw and topic == self.topic):
                 found.append(f"image:={topic}" + ("" if self._raw else " image_transport:=raw"))
             elif IMAGE_TYPES[1] in kinds and (self._raw or topic != self.topic):
-                if base and transport in ("compressed", "compressedDepth"):
+                if base and transport in ("compressed", "compressedDepth", "zstd"):
                     found.append(f"image:={base} image_transport:={transport}")
                 else:
                     found.append(f"image/compressed:={topic} image_transport:=compressed")
@@ -161,3 +166,12 @@ class CameraInput:
             passed = gap  # with those that the queue dropped; each publisher has its own numbers
         self._number = number
         self._skipped += passed
+
+
+def _republish(topic: str, kind: str) -> str:
+    transport = VIDEO_TRANSPORTS[kind]
+    return (
+        f"{topic} carries video, which `ros2 run image_transport republish --ros-args "
+        f"-p in_transport:={transport} -p out_transport:=raw -r in/{transport}:={topic} "
+        "-r out:=/decoded` turns into image:=/decoded"
+    )

@@ -15,7 +15,7 @@ from xtree_ros.ros.declare import check, describe
 from xtree_ros.share import default_model_path
 from xtree_ros.vision.settings import SPECS, Settings, Spec
 
-TRANSPORTS = ("raw", "compressed", "compressedDepth")
+TRANSPORTS = ("raw", "compressed", "compressedDepth", "zstd")
 OWN: dict[str, tuple[Any, Spec]] = {
     "learn": (True, Spec(bool, "Learn concepts; false freezes the vocabulary.")),
     "remember": (True, Spec(bool, "Add places to the map; follows learn unless it is given.")),

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import re
+import struct
+import zlib
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import cv2
@@ -13,6 +17,16 @@ from xtree_ros.vision.exposure import Exposure
 from xtree_ros.vision.grey import FrameError, check_size, to_grey
 
 DEPTH_HEADER_BYTES = 12
+ZSTD_HEADER = struct.Struct("<IIBII")  # height, width, byte order, step, and the encoding's length
+MOST_PIXEL_BYTES = 32  # four channels of 64 bits
+FFMPEG = "ffmpeg_image_transport_msgs/msg/FFMPEGPacket"
+FOXGLOVE_VIDEO = "foxglove_msgs/msg/CompressedVideo"
+VIDEO_CODECS = {
+    "h264": "h\\.?264|x264|avc",
+    "hevc": "h\\.?265|x265|hevc",
+    "av1": "av1",
+    "vp9": "vp9",
+}
 
 
 class Layout(NamedTuple):
@@ -83,6 +97,13 @@ def decode_compressed(
 ) -> np.ndarray:
     """Decode a sensor_msgs/CompressedImage as `decode_image` does an Image."""
     data = bytes(message.data)
+    if message.format == "zstd":
+        return decode_image(_inflated(data), exposure, colour)
+    if video_codec(message):
+        raise FrameError(
+            f"{message.format[:60]!r} is video, which must be republished as raw images, for "
+            "instance by isaac_ros_h264_decoder"
+        )
     encoding, _, codec = message.format.partition(";")
     depth, rgb = "compressedDepth" in codec, "compressed rgb" in codec
     try:
@@ -92,6 +113,12 @@ def decode_compressed(
     mosaic = encoding.startswith("bayer") and encoding in LAYOUTS and pixels.ndim == 2
     stored = encoding if mosaic else "rgb" if rgb else "bgr"
     return _picture(pixels, stored, _following(exposure, message.format), colour)
+
+
+def video_codec(message: Any) -> str | None:
+    """Return FFmpeg's name for the codec of a compressed message that is a packet of a video."""
+    named = getattr(message, "format", "").lower()
+    return next((codec for codec, names in VIDEO_CODECS.items() if re.search(names, named)), None)
 
 
 def decode_picture(
@@ -139,6 +166,21 @@ def _picture(pixels: np.ndarray, encoding: str, exposure: Exposure, colour: bool
     if encoding.startswith("bayer"):
         return cv2.cvtColor(grey, BAYER[encoding.rstrip("168")][colour])
     return grey
+
+
+def _inflated(data: bytes) -> SimpleNamespace:
+    """Undo zstd_image_transport, which despite its name packs an Image with gzip."""
+    try:
+        height, width, is_bigendian, step, length = ZSTD_HEADER.unpack_from(data)
+        check_size(width, height)
+        end = ZSTD_HEADER.size + length
+        most = MOST_PIXEL_BYTES * width * height
+        pixels = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(data[end:], most)
+    except (struct.error, zlib.error) as error:
+        raise FrameError(f"the zstd transport's data is corrupt ({error})") from None
+    encoding = data[ZSTD_HEADER.size : end].decode(errors="replace")
+    fields = {"height": height, "width": width, "is_bigendian": is_bigendian, "step": step}
+    return SimpleNamespace(encoding=encoding, data=pixels, **fields)
 
 
 def _unpack_depth(data: bytes, encoding: str) -> np.ndarray:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import calendar
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from decimal import Decimal
 from itertools import pairwise
@@ -14,12 +15,18 @@ UNIX_TIME = re.compile(
     r"(?<!\d)(?<!\d\.)([1-8]\d{9})"  # the seconds, from the year 2001 on
     r"(?:((?:\d{3}){1,3})|\.(\d+)|[_-](\d{4,9}))?(?!\d)"  # then more digits, decimals or a count
 )
+DATE = re.compile(  # with its time of day, and with or without signs between the numbers
+    r"(?<!\d)((?:19|20)\d\d)[-_:.]?(0[1-9]|1[0-2])[-_:.]?(0[1-9]|[12]\d|3[01])(?:[-_ T]| at )?"
+    r"([01]\d|2[0-3])[-_:.h]?([0-5]\d)[-_:.m]?([0-5]\d)(?:[.,](\d{1,9})|([-_]?)(\d{3}|\d{6}))?(?!\d)"
+)
+NUMBERED_CAMERA = re.compile(r"(?<![a-z])cam(?:era)?[_-]?(\d)(?!\d)")
 CAMERA = re.compile(
     r"(?<![a-z])(?:cam(?:era)?[_-]?\d(?!\d)|(?:left|right|front|back|rear|colou?r|rgb|depth|mask"
     r"|ir|infra|thermal|seg|label|disp|disparity)(?![a-z]))"
 )
 NOT_A_PHOTO = re.compile(r"(?<![a-z])(depth|mask|ir|infra|thermal|seg|label|disp)")
 MAX_STREAMS = 32
+MOST_A_SECOND = 120  # pictures
 
 
 def natural(path: Path) -> tuple[list[int | str], str]:
@@ -31,7 +38,7 @@ def natural(path: Path) -> tuple[list[int | str], str]:
 def in_order(files: Sequence[Path]) -> tuple[list[Path], dict[Path, int]]:
     """Sort pictures. If most names hold a time, also return those times in nanoseconds."""
     ordered = sorted(files, key=natural)
-    times = _unix_times(ordered) or _decimal_times(ordered)
+    times = _date_times(ordered) or _unix_times(ordered) or _decimal_times(ordered)
     if times:
         return sorted(times, key=times.__getitem__), times
     if sum(bool(DECIMAL.search(file.stem)) for file in files) > len(files) / 2:
@@ -54,12 +61,14 @@ def main_stream(ordered: Sequence[Path], timed: bool) -> list[Path]:
     position = {file: index for index, file in enumerate(ordered)}
 
     def side_by_side(a: list[Path], b: list[Path]) -> bool:
-        fewer, more = sorted((len(a), len(b)))
+        fewer = min(len(a), len(b))
         merged = sorted([(position[f], 0) for f in a] + [(position[f], 1) for f in b])
         alternate = sum(x[1] != y[1] for x, y in pairwise(merged)) >= 1.8 * fewer - 1
         cameras_differ = CAMERA.findall(a[0].stem.lower()) != CAMERA.findall(b[0].stem.lower())
         if timed:
-            return alternate and (cameras_differ or 4 * fewer >= more)
+            # A rare name, even "left", is a label, unless it names another kind of camera.
+            as_many = 4 * fewer >= 3 * most
+            return alternate and (as_many or _camera_kind(a[0]) != _camera_kind(b[0]))
         shared = len({counters[f] for f in a} & {counters[f] for f in b})
         return 2 * shared > fewer and (alternate or cameras_differ)
 
@@ -81,6 +90,46 @@ def main_stream(ordered: Sequence[Path], timed: bool) -> list[Path]:
     return [file for file in ordered if file not in dropped]
 
 
+def date_ns(date: re.Match[str], fraction: str = "") -> int:
+    """Return the time that DATE has matched. It has no time zone, so it is taken as UTC."""
+    seconds = calendar.timegm(tuple(map(int, date.groups()[:6])))
+    return seconds * 10**9 + int((date[7] or fraction).ljust(9, "0"))
+
+
+def spread(times: dict[Path, int]) -> dict[Path, int]:
+    """Spread pictures that share a whole second over it, unless all have much the same time."""
+    seconds = Counter(times.values())
+    if len(seconds) < 2 or len(times) > MOST_A_SECOND * len(seconds):
+        return {}
+    if any(time % 10**9 for time in seconds):
+        return times
+    seen: Counter[int] = Counter()
+    spread_out = {}
+    for file, time in times.items():
+        spread_out[file] = time + 10**9 * seen[time] // seconds[time]
+        seen[time] += 1
+    return spread_out
+
+
+def _date_times(files: Sequence[Path]) -> dict[Path, int]:
+    """Read names such as IMG_20250612_100246.jpg. A date that names a session is no time."""
+    found = {file: date for file in files if (date := DATE.search(file.stem))}
+    if 2 * len(found) <= len(files):
+        return {}
+    # Three or six more digits are a fraction of a second, unless they only count up.
+    more = [int(date[9]) for date in found.values() if date[9]]
+    counts = len(more) > 1 and all(b - a == 1 or b < 2 for a, b in pairwise(more))
+    times = {file: date_ns(date, "" if counts else date[9] or "") for file, date in found.items()}
+    seconds = sorted(set(times.values()))
+    if len(times) > 2 * len(seconds) and any(b - a > 10**9 for a, b in pairwise(seconds[:2])):
+        return {}
+    return spread(times)
+
+
+def _camera_kind(file: Path) -> tuple[list[str], list[str]]:
+    return NOT_A_PHOTO.findall(file.stem.lower()), NUMBERED_CAMERA.findall(file.stem.lower())
+
+
 def _streams(files: Sequence[Path]) -> tuple[list[list[Path]], dict[Path, Hashable]]:
     """Group names by their text and by any number that takes few values, as the 0 of cam0 does.
 
@@ -88,7 +137,7 @@ def _streams(files: Sequence[Path]) -> tuple[list[list[Path]], dict[Path, Hashab
     """
     shapes: dict[tuple[str, ...], dict[Path, list[str]]] = defaultdict(dict)
     for file in files:
-        name = UNIX_TIME.sub(lambda time: re.sub(r"\D", "", time[0]), file.name.lower())
+        name = UNIX_TIME.sub(_digits, DATE.sub(_digits, file.name)).lower()
         pieces = re.split(r"((?<![a-z\d])\d+\.\d+|\d+)", name)
         shapes[tuple(pieces[::2])][file] = pieces[1::2]
     streams: dict[Hashable, list[Path]] = defaultdict(list)
@@ -104,6 +153,10 @@ def _streams(files: Sequence[Path]) -> tuple[list[list[Path]], dict[Path, Hashab
             streams[texts, tuple(own[i] for i in labels)].append(file)
             counters[file] = tuple(Decimal(n) for i, n in enumerate(own) if i not in labels)
     return list(streams.values()), counters
+
+
+def _digits(time: re.Match[str]) -> str:
+    return re.sub(r"\D", "", time[0])
 
 
 def _unix_times(files: Sequence[Path]) -> dict[Path, int]:

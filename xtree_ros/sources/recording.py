@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,18 @@ class SourceError(ValueError):
     """A source of frames cannot be opened, or read to its end."""
 
 
+@contextmanager
+def needing_readers(what: str) -> Iterator[None]:
+    """Turn the failed import of a package that apt does not bring into advice."""
+    try:
+        yield
+    except ImportError as error:
+        raise SourceError(
+            f"reading {what} needs a package that is missing ({error}). In this package's "
+            "checkout, run `make venv` and then use .venv/bin/xtree"
+        ) from None
+
+
 class Choices(NamedTuple):
     """How to read a recording. Each kind of recording takes what applies to it."""
 
@@ -28,6 +41,7 @@ class Choices(NamedTuple):
     pictures: str | None = None  # a pattern, such as "left_*", for the names in a folder
     pose_topic: str | None = ""  # of a bag; None finds it, and "" reads none
     odom_topic: str | None = ""
+    needs_times: bool = True  # if not, an assumed rate is not worth a warning
 
 
 class Frame(NamedTuple):
@@ -56,6 +70,7 @@ class Recording(ABC):
         length: The number of frames that it claims to hold, if it says.
         fps: Its rate, in frames a second.
         topic: The image topic, if it is a bag.
+        timed_by: Where its stamps come from.
         warnings: What its user should be told. The list can grow while frames are read.
     """
 
@@ -65,6 +80,7 @@ class Recording(ABC):
 
     def __init__(self, path: Path, choices: Choices) -> None:
         self.path, self.choices = path, choices
+        self.timed_by = "--fps" if choices.fps else "its own clock"
         self.warnings: list[str] = []
 
     @abstractmethod
@@ -73,6 +89,11 @@ class Recording(ABC):
 
     def _stamp(self, number: int) -> int:
         return round(number * 1e9 / self.fps)
+
+    def _assume_rate(self, why: str) -> None:
+        self.timed_by = "an assumed rate"
+        if self.choices.needs_times:
+            self._warn(f"{why}; assuming {self.fps:g} frames a second, unless fps is given")
 
     def _warn(self, text: str) -> None:
         if text not in self.warnings:

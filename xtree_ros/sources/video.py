@@ -13,6 +13,7 @@ from xtree_ros.vision.grey import FrameError, check_size, to_grey
 
 MAX_BAD_RUN = 1000  # OpenCV tells damage from the end only by whether a frame follows
 SEEK_FRAMES = 50  # to pass over so many, seeking is quicker than playing
+BARE_STREAMS = ".h264", ".264", ".h265", ".265", ".hevc", ".mjpg", ".mjpeg"
 TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
 
@@ -26,6 +27,8 @@ class Video(Recording):
         capture.release()
         self.length = int(count) if 0 < count < 2**31 else None
         self.fps = choices.fps or (rate if 0 < rate < 10_000 else DEFAULT_FPS)
+        if not choices.fps and (self.fps != rate or path.suffix.lower() in BARE_STREAMS):
+            self._assume_rate("the video has no clock")
 
     def frames(self, every: int = 1) -> Generator[Frame, None, None]:
         capture = self._open()

@@ -3,29 +3,32 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Generator, Sequence
+from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path, PurePath
-from typing import Any
 
 import yaml
 
 from xtree_ros.sources.bags.files import BagFiles
-from xtree_ros.sources.bags.part import Channel, Message
+from xtree_ros.sources.bags.part import Channel
+from xtree_ros.sources.bags.pictures import KINDS, OTHER_KINDS, Picture, unpacked
 from xtree_ros.sources.bags.pose_topics import PoseTopics
-from xtree_ros.sources.bags.serialised import STORES, deserialize
+from xtree_ros.sources.bags.serialised import STORES
 from xtree_ros.sources.bags.stamps import Stamps, Times, headers_are_senseless
-from xtree_ros.sources.decode import decode_compressed, decode_image
+from xtree_ros.sources.decode import video_codec
 from xtree_ros.sources.poses.messages import stamp_of
-from xtree_ros.sources.recording import DEFAULT_FPS, Choices, Frame, Recording, SourceError
+from xtree_ros.sources.poses.robot import Robot
+from xtree_ros.sources.recording import (
+    DEFAULT_FPS,
+    Choices,
+    Frame,
+    Recording,
+    SourceError,
+    needing_readers,
+)
 from xtree_ros.vision.exposure import Exposure
 
-DECODERS = {
-    "sensor_msgs/msg/Image": decode_image,
-    "sensor_msgs/msg/CompressedImage": decode_compressed,
-}
 JUDGED_FRAMES = 20  # the first so many decide whether the headers' stamps are of any use
 
 
@@ -39,9 +42,9 @@ class Bag(Recording):
         self._counts: Counter[Channel] = sum((one.counts for one in contents), Counter())
         self._check_files()
         self.topic = self._choose_camera()
-        self._poses = PoseTopics(self._files, self.topic, self._counted(DECODERS))
+        self._poses = PoseTopics(self._files, self.topic, self._counted(KINDS))
         self._poses.choose(path, choices, self._warn)
-        self.length = self._counted(DECODERS)[self.topic]
+        self.length = self._counted(KINDS)[self.topic]
         filmed = [one for one in contents if any(c.topic == self.topic for c in one.counts)]
         duration_ns = sum(one.end_ns - one.start_ns for one in filmed)
         if self.length == len(filmed):  # a frame a file
@@ -50,39 +53,48 @@ class Bag(Recording):
         self.fps = choices.fps or own
 
     def frames(self, every: int = 1) -> Generator[Frame, None, None]:
-        exposure, stamps, numbers = Exposure(), Stamps(), count()
-        by_header, robot = self._trusts_headers(), self._poses.new_robot()
-        for stored in self._files.messages({self.topic or "", *self._poses.topics}):
-            kind, recorded_ns = stored.channel.kind, stored.recorded_ns
-            if kind not in DECODERS:
-                self._poses.pass_on(stored, robot)
+        first, robot = self._first_pictures(), self._poses.new_robot()
+        stamps, by_header, pictures = Stamps(), self._trusts_headers(first), self._pictures(robot)
+        is_video = any(video_codec(picture.message) for picture in first)
+        del first
+        if is_video:
+            with needing_readers("video in a bag"):
+                from xtree_ros.sources.bags.video_stream import decoded
+            pictures = decoded(pictures, self.choices.colour)
+        for number, picture in islice(enumerate(pictures), every // 2, None, every):
+            if picture.message is None:
+                yield Frame.decoded(picture.recorded_ns, picture.decode)
                 continue
-            number = next(numbers)
-            if number % every != every // 2:
-                continue
-            message = deserialize(stored)
-            if message is None:
-                yield Frame(recorded_ns, None, f"the message is not a whole {kind}")
-                continue
-            true_ns = stamps(_times(message, stored)) if by_header else recorded_ns
+            true_ns = stamps(_times(picture)) if by_header else picture.recorded_ns
             if stamps.repaired and not self.choices.fps:
                 self._warn("some headers' stamps do not advance, so the bag's times fill in")
             stamp_ns = self._stamp(number) if self.choices.fps else true_ns
-            decode = partial(DECODERS[kind], message, exposure, self.choices.colour)
-            frame = Frame.decoded(stamp_ns, decode)
+            frame = Frame.decoded(stamp_ns, picture.decode)
             if frame.pixels is not None:
-                frame = frame._replace(situation=robot.situation(true_ns, message.header.frame_id))
+                situation = robot.situation(true_ns, picture.message.header.frame_id)
+                frame = frame._replace(situation=situation)
             if robot.problem:
                 self._warn(robot.problem)
             yield frame
 
-    def _trusts_headers(self) -> bool:
-        first: list[Times] = []
+    def _pictures(self, robot: Robot) -> Iterator[Picture]:
+        """Yield the camera's messages, and give the robot those that come between them."""
+        exposure = Exposure()
+        for stored in self._files.messages({self.topic or "", *self._poses.topics}):
+            if stored.channel.kind in KINDS:
+                yield unpacked(stored, exposure, self.choices.colour)
+            else:
+                self._poses.pass_on(stored, robot)
+
+    def _first_pictures(self) -> list[Picture]:
+        first = []
         with suppress(SourceError):  # raised again when the frames are read
             for stored in islice(self._files.messages([self.topic or ""]), JUDGED_FRAMES):
-                if stored.channel.kind in DECODERS and (message := deserialize(stored)):
-                    first.append(_times(message, stored))
-        senseless = headers_are_senseless(first)
+                first += [unpacked(stored, Exposure(), False)] * (stored.channel.kind in KINDS)
+        return [picture for picture in first if picture.message]
+
+    def _trusts_headers(self, first: Sequence[Picture]) -> bool:
+        senseless = headers_are_senseless(list(map(_times, first)))
         if senseless and not self.choices.fps:
             self._warn("the headers' stamps are unset, frozen or senseless; using the bag's times")
         return not senseless
@@ -112,23 +124,29 @@ class Bag(Recording):
         return counts
 
     def _choose_camera(self) -> str:
-        counts, topic = self._counted(DECODERS), self.choices.topic
+        counts, topic = self._counted(KINDS), self.choices.topic
         if not counts:
             found = sorted({f"{channel.kind} ({channel.encoding})" for channel in self._counts})
             raise SourceError(
                 f"{self.path} holds no Image or CompressedImage messages of ROS; it holds "
                 + (", ".join(found) or "no messages at all")
             )
+        unreadable = {
+            f"\n  {c.topic} ({c.kind} in {c.encoding}, which cannot be read)"
+            for c in self._counts
+            if c.topic not in counts and OTHER_KINDS.search(c.kind)
+        }
         fitting = [name for name in counts if not topic or name.strip("/") == topic.strip("/")]
-        if len(fitting) == 1:
+        if len(fitting) == 1 and (topic or not unreadable):
             return fitting[0]
         problem = f"has no images on {topic}" if topic else "has several image topics"
         listing = "".join(f"\n  {name} (frames: {counts[name]})" for name in sorted(counts))
+        listing += "".join(sorted(unreadable))
         raise SourceError(f"{self.path} {problem}. Choose one with --topic:{listing}")
 
 
-def _times(message: Any, stored: Message) -> Times:
-    return Times(stamp_of(message), stored.recorded_ns)
+def _times(picture: Picture) -> Times:
+    return Times(stamp_of(picture.message), picture.recorded_ns)
 
 
 def _listed_files(folder: Path) -> list[str]:

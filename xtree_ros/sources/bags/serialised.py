@@ -9,11 +9,19 @@ import zstandard
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from xtree_ros.sources.bags.part import Message
+from xtree_ros.sources.decode import FFMPEG, FOXGLOVE_VIDEO
 from xtree_ros.sources.poses.messages import TF
 
 # The types that are read have one layout in all of ROS 1 and one in all of ROS 2, so the bag's own
 # type definitions, which Humble does not write, are not needed.
 STORES = {"cdr": Stores.ROS2_HUMBLE, "ros1": Stores.ROS1_NOETIC}
+OTHER_TYPES = {  # which one of those stores lacks
+    TF: "geometry_msgs/TransformStamped[] transforms",
+    FFMPEG: "std_msgs/Header header, int32 width, int32 height, string encoding, uint64 pts, "
+    "uint8 flags, bool is_bigendian, uint8[] data",
+    FOXGLOVE_VIDEO: "builtin_interfaces/Time timestamp, string frame_id, uint8[] data, "
+    "string format",
+}
 
 
 def deserialize(stored: Message) -> Any:
@@ -35,5 +43,6 @@ def deserialize(stored: Message) -> Any:
 @cache
 def type_store(encoding: str) -> Any:
     store = get_typestore(STORES[encoding])
-    store.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", TF))
+    for kind, fields in OTHER_TYPES.items():
+        store.register(get_types_from_msg(fields.replace(", ", "\n"), kind))
     return store

@@ -20,7 +20,12 @@ def namespaces(topic: str) -> Iterator[str]:
 
 def camera_info_of(camera: str) -> str:
     """Return the topic on which, by convention, a camera's calibration is."""
-    return re.sub(r"[^/]*(/compressed|/compressedDepth)?$", "camera_info", camera, count=1)
+    return re.sub(
+        r"[^/]*(/(compressed|compressedDepth|zstd|ffmpeg|foxglove))?$",
+        "camera_info",
+        camera,
+        count=1,
+    )
 
 
 def nearest(name: str, camera: str, topics: Collection[str]) -> str | None:

@@ -24,7 +24,8 @@ class Knocks:
 
     def __init__(self, graph: Map, tracker: Tracker, levelling: Levelling) -> None:
         self._map, self._tracker = graph, tracker
-        self._begin(levelling)
+        self._search = LevellingSearch(levelling)
+        self._trial: tuple[Levelling, Tracker] | None = None
 
     def follow(self, sighting: Sighting, now: float) -> Levelling | None:
         """Take in a view. Return another levelling if it is proven, and move the tracker to it."""
@@ -51,7 +52,7 @@ class Knocks:
 
     def _begin(self, levelling: Levelling) -> None:
         self._search = LevellingSearch(levelling)
-        self._trial: tuple[Levelling, Tracker] | None = None
+        self._trial = None
 
     def _promising(self, sighting: Sighting) -> Levelling | None:
         compared, view = sighting.compared, sighting.compared.view
