@@ -10,6 +10,7 @@ from typing import NamedTuple
 from benchmarks.gazebo_laps import record
 
 VISUAL = """<visual name="{name}"><pose>{x} {y} {z} 0 0 0</pose>
+<visibility_flags>2</visibility_flags>
 <geometry><box><size>{length} {width} {height}</size></box></geometry>
 <material><ambient>{rgb} 1</ambient><diffuse>{rgb} 1</diffuse></material></visual>"""
 
@@ -32,7 +33,10 @@ class Box(NamedTuple):
 
 
 def record_with(boxes: Iterable[Box], folder: Path) -> None:
-    """Record one lap among some boxes, unless the folder has one already."""
+    """Record one lap among some boxes, unless the folder has one already.
+
+    The lidar does not see them, so the robot keeps to its way.
+    """
     if folder.exists():
         return
     visuals = "".join(VISUAL.format(z=box.height / 2, **box._asdict()) for box in boxes)

@@ -11,6 +11,7 @@ import argparse
 import math
 import subprocess
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -23,11 +24,12 @@ from tqdm import tqdm
 from benchmarks.gazebo_laps import COLUMNS, frame_path
 from xtree_ros.share import share_folder
 from xtree_ros.simulation import gazebo
-from xtree_ros.simulation.session import private_session
+from xtree_ros.simulation.ground_truth import GroundTruth
+from xtree_ros.simulation.session import private_session, seconds
 
 STARTS = 400
 CLEARANCE = 0.35  # metres from the robot's centre to any wall or thing
-STALE_FRAMES = 12  # that may be on their way when the robot is moved
+SETTLING = 0.1  # seconds of simulated time, after which the frames show the robot where it is
 
 
 def free_poses() -> Iterator[tuple[float, float, float]]:
@@ -58,14 +60,22 @@ def record(folder: Path) -> None:
     (folder / "frames").mkdir(parents=True)
     poses = list(islice(free_poses(), STARTS))
     images: list[Any] = []
+    truth = GroundTruth()
+
+    def shows(pose: tuple[float, float, float]) -> bool:
+        there = (time for time, *at, _ in truth.poses if math.dist(at, pose[:2]) < 0.05)
+        return bool(images) and seconds(images[-1]) > next(there, math.inf) + SETTLING
+
     with private_session(folder / "logs", gazebo.NAMESPACE) as session:
+        truth.follow(session.listener)
         session.listener.subscribe("sensor_msgs/msg/Image", "image", images.append)
         gazebo.start_world(session, install)
         session.wait_for(lambda: images, "the first frame")
         for number, pose in enumerate(tqdm(poses)):
-            move_robot(install, *pose)
             images.clear()
-            session.wait_for(lambda: len(images) > STALE_FRAMES, "a frame")
+            truth.poses.clear()
+            move_robot(install, *pose)
+            session.wait_for(partial(shows, pose), "a frame from the new pose")
             image = images[-1]
             pixels = np.asarray(image.data).reshape(image.height, image.width, 3)
             cv2.imwrite(frame_path(folder, number), pixels[..., ::-1])

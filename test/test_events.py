@@ -71,6 +71,14 @@ def test_light_that_changes_on_part_of_the_route_is_no_event(teacher):
     assert patrol(teacher.restarted(), dimmed) == []
 
 
+def test_a_thing_beside_a_dimmed_part_of_the_view_has_its_own_outline(teacher):
+    frames = [frame.copy() for frame in BOX]
+    for frame in frames[90:110]:
+        frame[:48] //= 2
+    (event,) = patrol(teacher.restarted(), frames)
+    assert np.ptp(event.outline, axis=0) == pytest.approx((30 / 160, 40 / 120), abs=0.08)
+
+
 def test_a_mark_on_the_floor_that_is_seen_from_aside_is_no_change():
     def with_tape(aside):
         frames = [frame.copy() for frame in route()[:12]]

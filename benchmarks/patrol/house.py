@@ -26,13 +26,14 @@ from xtree_ros.vision.places.poses import Pose
 EVERY = 3  # of these frames one is played, which is as often as the map is searched
 NEW = (
     Box("suitcase", 8.4, 1.45, 0.3, 0.5, 0.7, "0.15 0.2 0.5"),
-    Box("bin", 14.3, 3.0, 0.45, 0.45, 0.8, "0.15 0.5 0.2"),
-    Box("carton", 10.2, 4.85, 0.5, 0.5, 0.5, "0.7 0.52 0.3"),
-    Box("heater", 5.9, 5.55, 0.5, 0.25, 0.65, "0.2 0.2 0.2"),
-    Box("laundry", 1.6, 1.75, 0.55, 0.45, 0.55, "0.9 0.9 0.85"),
+    Box("bin", 14.5, 4.2, 0.45, 0.45, 0.8, "0.15 0.5 0.2"),
+    Box("carton", 9.6, 5.05, 0.5, 0.5, 0.5, "0.7 0.52 0.3"),
+    Box("heater", 5.4, 5.55, 0.25, 0.5, 0.65, "0.2 0.2 0.2"),
+    Box("laundry", 1.1, 2.7, 0.55, 0.45, 0.55, "0.9 0.9 0.85"),
 )
 # The x and y that rooms lie between, and the gains of blue, green and red in them.
 LIGHTS = ((12, 17, 0, 7), (0.5, 0.5, 0.5)), ((4, 8, 2.4, 7), (0.65, 0.75, 0.85))
+UNCHANGED = 10
 DAYS = 30
 MOST_BOXES = 8  # with so many in the house, the day's change is that the oldest goes
 BESIDE_THE_WAY = 0.55, 0.9  # metres
@@ -84,11 +85,16 @@ def patrols(folder: Path) -> None:
             off = {name: math.dist(event.position or (99, 99), at) for name, at in truth.items()}
             row(nearest := min(off, key=off.__getitem__), event.kind, off[nearest])
 
-    encoder, counts = patrol(ConceptEncoder(), laps, 0)[0], []
-    for lap in range(1, len(np.unique(laps.table["lap"])) - 1):
-        encoder, events = patrol(encoder, laps, lap)
-        counts.append(len(events))
-    print(f"\n{len(counts)} unchanged patrols gave {sum(counts)} events")
+    encoder, count = patrol(ConceptEncoder(), laps, 0)[0], 0
+    for day in range(UNCHANGED):
+        encoder, events = patrol(encoder, laps, _lap_of(day, laps), first=day % EVERY)
+        count += len(events)
+    print(f"\n{UNCHANGED} unchanged patrols gave {count} events")
+
+
+def _lap_of(day: int, laps: Laps) -> int:
+    """Take turns among the plain laps after the first. The last lap has the barrier."""
+    return 1 + day % (len(np.unique(laps.table["lap"])) - 2)
 
 
 def with_boxes(house: House, boxes: Sequence[Box], frame: np.ndarray, pose: Pose) -> np.ndarray:
@@ -115,7 +121,7 @@ def with_boxes(house: House, boxes: Sequence[Box], frame: np.ndarray, pose: Pose
 def days(folder: Path) -> None:
     """Each day one box comes or goes. They are drawn into the recorded laps."""
     laps, house, rng = Laps(folder), House(), np.random.default_rng(0)
-    way, plain = laps[0]["x"] + 1j * laps[0]["y"], len(np.unique(laps.table["lap"])) - 1
+    way = laps[0]["x"] + 1j * laps[0]["y"]
     low, high = BESIDE_THE_WAY
     spots = (at for at in free_poses() if low < abs(way - complex(*at[:2])).min() < high)
     encoder, _ = patrol(ConceptEncoder(), laps, 0)
@@ -135,7 +141,7 @@ def days(folder: Path) -> None:
             boxes.append(Box("", x, y, 0.45, 0.45, rng.uniform(0.5, 0.75), rgb))
             changes.append(boxes[-1])
         edit = partial(with_boxes, house, boxes)
-        encoder, events = patrol(encoder, laps, 1 + day % (plain - 1), edit, first=day % EVERY)
+        encoder, events = patrol(encoder, laps, _lap_of(day, laps), edit, first=day % EVERY)
         ages.append([_age(event, changes) for event in events])
     heading(f"Over {DAYS} days", "")
     row("Changes that were reported on their first day", sum(0 in day for day in ages))

@@ -80,6 +80,10 @@ class Detector:
             pairs.append(Pair(view, picture, self._flow))
             least = np.minimum(least, pairs[-1].differences)
             finding = _judged(least, weights, pairs[0], MOVING)
+            changed = (finding.levels >= CHANGED) & (least < np.inf)
+            if finding.regions and (relit := pairs[-1].in_second_light(changed)) is not None:
+                least = np.minimum(least, relit)
+                finding = _judged(least, weights, pairs[0], MOVING)
             if not finding.regions:
                 return finding
         return finding._replace(regions=[r for r in finding.regions if not r.is_floor_mark()])

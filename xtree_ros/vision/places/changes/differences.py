@@ -20,9 +20,15 @@ GREY_GAIN = 2.6  # a grey picture has only brightness to differ in
 BLACK = 8  # grey values added before two are divided
 EDGE = 24  # grey values between a pixel's neighbours, from which it lies on an edge
 IN_PLACE = 0.2  # an edge has not moved if its pixel has changed by less than this share of that
+TEXTURE_SIDE = 5  # pixels, over which brightness is averaged to leave the texture
+PATCH = 7, 7  # pixels, over which two textures are compared
+SAME_TEXTURE = 0.6  # the correlation from which a part of the view shows what it showed
+FAINT_TEXTURE = 0.01  # of the brightness: a texture that is fainter proves nothing
+FEWEST_LIT = 30  # pixels that show a second light
 NONE: Any = None
 SQUARE = np.ones((3, 3), np.uint8)
 PIXELS = np.dstack(np.meshgrid(np.arange(WIDTH), np.arange(HEIGHT))).astype(np.float32)
+SOME = (PIXELS % 5 == 0).all(axis=2)  # enough pixels to measure the exposure on
 
 
 class Earlier(NamedTuple):
@@ -62,13 +68,29 @@ class Pair:
             self.source = PIXELS - shift
             self.source += flow.calc(to_grey(now), _warped(to_grey(before), self.source), NONE)
             before = _warped(before, self.source)
-        self.gains = _gains(now, before)
+        self.gains = _gains(now[SOME], before[SOME])
         self.before = exposed(before, self.gains)
 
     @cached_property
     def differences(self) -> np.ndarray:
         """Each pixel's, up to MOST; infinity where the earlier picture has none."""
-        found, expected = _smoothed(self.now), _smoothed(self.before)
+        return self._differences_from(self.before)
+
+    def in_second_light(self, changed: np.ndarray) -> np.ndarray | None:
+        """Return the differences if another light falls on a part of the view, as through a door.
+
+        Changed pixels that have kept their texture tell what that light is.
+        """
+        now, before = texture(self.now), texture(self.before)
+        both, ours, theirs = (cv2.blur(x, PATCH) for x in (now * before, now**2, before**2))
+        kept = changed & (both > SAME_TEXTURE * np.sqrt(abs(ours * theirs)) + FAINT_TEXTURE**2)
+        if np.count_nonzero(kept) < FEWEST_LIT:
+            return None
+        gains = _gains(self.now[kept], self.before[kept])
+        return self._differences_from(exposed(self.before, gains)) if is_light(gains) else None
+
+    def _differences_from(self, before: np.ndarray) -> np.ndarray:
+        found, expected = _smoothed(self.now), _smoothed(before)
         # A value anywhere between those of the pixels around is a small error of alignment.
         low, high = cv2.erode(expected, SQUARE), cv2.dilate(expected, SQUARE)
         excess = np.maximum(np.maximum(found - high, low - found), 0)
@@ -93,13 +115,25 @@ def exposed(picture: np.ndarray, gains: np.ndarray) -> np.ndarray:
     return cv2.transform(picture, np.column_stack([np.diag(gains), BLACK * (gains - 1)]))
 
 
+def is_light(gains: np.ndarray) -> bool:
+    """Say whether the channels' gains change the brightness more than the hue."""
+    return bool(abs(np.log(gains).mean()) > np.ptp(np.log(gains)))
+
+
+def texture(picture: np.ndarray) -> np.ndarray:
+    """Return each pixel's brightness against that around it, which is the same in any light."""
+    brightness = np.log(to_grey(picture) + np.float32(BLACK))
+    return brightness - cv2.blur(brightness, (TEXTURE_SIDE, TEXTURE_SIDE))
+
+
 def _gains(now: np.ndarray, before: np.ndarray) -> np.ndarray:
-    """Return the gain of each channel on which a third of the pixels agree best."""
-    new, old = (np.atleast_3d(x)[::5, ::5].astype(np.float32) + BLACK for x in (now, before))
-    ratios = np.sort((new / old).reshape(-1, new.shape[2]), axis=0)
-    third = len(ratios) // 3
-    densest = (ratios[third:] / ratios[:-third]).argmin(axis=0)
-    return ratios[densest + third // 2, range(len(densest))]
+    """Return each channel's gain, in the third of these pixels whose gains agree best."""
+    new, old = (pixels.astype(np.float32) + BLACK for pixels in (now, before))
+    ratios = (new / old).reshape(len(new), -1)
+    ratios = ratios[ratios.sum(axis=1).argsort()]
+    overall, third = ratios.sum(axis=1), len(ratios) // 3
+    densest = (overall[third:] / overall[:-third]).argmin()
+    return np.sort(ratios[densest : densest + third], axis=0)[third // 2]
 
 
 def _warped(picture: np.ndarray, source: np.ndarray) -> np.ndarray:

@@ -78,8 +78,7 @@ class Events:
 
     def _end(self, trace: Trace, remember: bool) -> Sequence[Event]:
         passed = not trace.first.parked  # what passes a parked robot is not there to come back to
-        known = self._open[trace] or self.log.find(trace)
-        wanted = trace.is_sure or (known and known.accepted)
+        wanted = trace.is_sure or self._open[trace] or self.log.find(trace)
         events = self._report(trace, remember and passed) if wanted else []
         change = self._open.pop(trace)
         if change and not passed:

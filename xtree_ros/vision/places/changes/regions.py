@@ -7,17 +7,25 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from xtree_ros.vision.grey import to_grey
 from xtree_ros.vision.layers.surfaces.cells import connected_parts
-from xtree_ros.vision.places.changes.differences import BLACK, HEIGHT, PIXELS, SQUARE, WIDTH, Pair
+from xtree_ros.vision.places.changes.differences import (
+    BLACK,
+    HEIGHT,
+    PIXELS,
+    SAME_TEXTURE,
+    SQUARE,
+    WIDTH,
+    Pair,
+    is_light,
+    texture,
+)
 
 CHANGED = 0.5  # the level from which a pixel has
 NEARBY = np.ones((7, 7), np.uint8)  # changed pixels this close together are one region
-SAME_TEXTURE = 0.6  # the correlation from which a region shows what it showed
 FLOOR_TOP = HEIGHT // 4  # the row below which the floor may be
 LINE = 3.0  # times as long as it is wide, at least; a square is twice, along its diagonal
 RUNS_OUT = 12  # pixels from the edge, where changes count for less or cannot be seen
-TEXTURE_SIDE = 5  # pixels, over which brightness is averaged to leave the texture
+BINS = {1: [16], 3: [6, 6, 6]}  # of a histogram, by the number of channels
 
 
 class Region:
@@ -49,11 +57,10 @@ class Region:
 
     @cached_property
     def appeared(self) -> bool:
-        """Whether its outline is sharper now than before, as it is round a thing that has come."""
-        rim = self._grown - cv2.erode(self.mask.astype(np.uint8), SQUARE)
+        """Whether its colours stand out from those around it more than they did before."""
+        inside, around = self.mask.astype(np.uint8), cv2.dilate(self._grown, NEARBY) - self._grown
         now, before = (
-            sum(cv2.mean(cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, SQUARE), rim))
-            for picture in (self.pair.now, self.pair.before)
+            _contrast(each, inside, around) for each in (self.pair.now, self.pair.before)
         )
         return now >= before
 
@@ -63,11 +70,10 @@ class Region:
         pictures = self.pair.now, self.pair.before
         channels = np.atleast_3d(self.pair.now).shape[2]
         now, before = (np.array(cv2.mean(each, inside)[:channels]) + BLACK for each in pictures)
-        gains = np.log(now / before)
-        if abs(gains.mean()) <= np.ptp(gains):
+        if not is_light(now / before):
             return False
         core = cv2.erode(inside, SQUARE) > 0
-        now, before = (_texture(picture)[core] for picture in pictures)
+        now, before = (texture(picture)[core] for picture in pictures)
         return now @ before > SAME_TEXTURE * np.sqrt((now @ now) * (before @ before))
 
     def is_floor_mark(self) -> bool:
@@ -103,6 +109,11 @@ def level_of(levels: np.ndarray, pixels: int) -> float:
     return float(np.partition(levels, -pixels, axis=None)[-pixels])
 
 
-def _texture(picture: np.ndarray) -> np.ndarray:
-    brightness = np.log(to_grey(picture) + np.float32(BLACK))
-    return brightness - cv2.blur(brightness, (TEXTURE_SIDE, TEXTURE_SIDE))
+def _contrast(picture: np.ndarray, one: np.ndarray, other: np.ndarray) -> float:
+    """Return the distance between the histograms of two parts of a picture."""
+    bins = BINS[np.atleast_3d(picture).shape[2]]
+    first, second = (
+        cv2.calcHist([picture], range(len(bins)), mask, bins, [0, 256] * len(bins))
+        for mask in (one, other)
+    )
+    return cv2.compareHist(first, second, cv2.HISTCMP_BHATTACHARYYA)
