@@ -83,7 +83,8 @@ def patrols(folder: Path) -> None:
         heading(f"Events, with{'' if localised else 'out'} a localiser", "Kind", "Metres off")
         for event in patrol(taught, changed, 0, light, localised)[1]:
             off = {name: math.dist(event.position or (99, 99), at) for name, at in truth.items()}
-            row(nearest := min(off, key=off.__getitem__), event.kind, off[nearest])
+            nearest = min(off, key=off.__getitem__)
+            row(*((nearest, event.kind, off[nearest]) if event.position else ("?", event.kind, "")))
 
     encoder, count = patrol(ConceptEncoder(), laps, 0)[0], 0
     for day in range(UNCHANGED):

@@ -73,7 +73,7 @@ def place_figure(keyframe: Keyframe) -> Html:
 
 
 def position_text(at: Pose | Sequence[float]) -> str:
-    return f"{at[0]:.1f}, {at[1]:.1f}"
+    return f"{at[0]:.1f}, {at[1]:.1f}".replace("-0.0", "0.0")
 
 
 def counted(number: int, noun: str) -> str:

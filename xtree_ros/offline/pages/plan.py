@@ -75,7 +75,7 @@ def plan(
         *_ruler(view),
     ]
     key = [f"The frame is {frame}, with x to the right. Grey dots are the map's places."]
-    key += ["The route is blue."] * bool(ways) + ["Orange ones were not visited."] * bool(missed)
+    key += ["Orange ones were not visited."] * bool(missed) + ["The route is blue."] * bool(ways)
     key += ["Click on a pink mark for its event."] * bool(marks)
     picture = tag("svg", drawn, viewBox=f"0 0 {WIDTH} {view.height}", css="plan", role="img")
     return tag("figure", picture, tag("figcaption", " ".join(key)))
