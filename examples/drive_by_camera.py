@@ -6,7 +6,7 @@ It remembers which command went with each concept grid. To drive, it finds the r
 that are most like the present one, repeats their commands, and turns to line the views up.
 
 It stops when another node takes over `cmd_vel`. It also stands still while the view is like none
-that it remembers, or the ground ahead ends where it did not for the teacher.
+that it remembers, or once it has driven half a metre with no ground in view ahead.
 """
 
 import json
@@ -29,7 +29,8 @@ SHIFTS = np.linspace(-1.5, 1.5, 13)  # columns by which the view may have slid t
 TURN = 0.3  # radians a second for each such column
 SHARPNESS = 50  # how much a better match outweighs a worse one
 LOST = 0.5  # the likeness below which the robot is not on its route
-BLOCKED = 0.3  # the share of the way ahead that must have stopped being ground
+BLOCKED = 0.2  # the share of the way ahead that is ground, below which the ground has ended
+BLIND_METRES = 0.5  # driven after that; keep it well below the nearest floor that the camera sees
 AHEAD = np.s_[-4:, 16:24]  # the cells of `~/ground` that show that way
 
 
@@ -42,7 +43,6 @@ def describe(grid: np.ndarray, shift: float = 0.0) -> np.ndarray:
 
 class Lesson(NamedTuple):
     grid: np.ndarray
-    clear: float  # the share of the way ahead that was ground
     forward: float
     turn: float
 
@@ -59,16 +59,14 @@ class Pilot:
     def unit(self, views: np.ndarray) -> np.ndarray:
         return (views - self.mean) / np.linalg.norm(views - self.mean, axis=1, keepdims=True)
 
-    def command(self, grid: np.ndarray, clear: float) -> tuple[float, float, str]:
+    def command(self, grid: np.ndarray) -> tuple[float, float, str]:
         """Return the two speeds, and the reason if they are 0."""
         likeness = self.unit(np.array([describe(grid, shift) for shift in SHIFTS])) @ self.views.T
         if not likeness.max() >= LOST:
             return 0.0, 0.0, "lost"
         weights = np.exp(SHARPNESS * (likeness - likeness.max()))
         weights /= weights.sum()
-        was_clear, forward, turn = weights.sum(axis=0) @ self.answers
-        if not clear > was_clear - BLOCKED:
-            return 0.0, 0.0, "the ground ahead ends"
+        forward, turn = weights.sum(axis=0) @ self.answers
         return float(forward), float(turn - TURN * weights.sum(axis=1) @ SHIFTS), ""
 
 
@@ -78,7 +76,8 @@ class DriveByCamera(Node):
         self.lessons: list[Lesson] = []
         self.pilot: Pilot | None = None
         self.grid: np.ndarray | None = None  # the latest, until it has been used
-        self.clear = math.nan  # until the node has learned the ground
+        self.speed = self.seconds = 0.0  # of the last command, and of the last frame
+        self.blind = math.inf  # metres driven since there was ground ahead
         self.settled = False
         self.why_stopped = ""
         self.wheels = self.create_publisher(Twist, "cmd_vel", 1)
@@ -94,12 +93,15 @@ class DriveByCamera(Node):
 
     def on_ground(self, image: Image) -> None:
         ground = np.frombuffer(image.data, np.float32).reshape(image.height, image.width)
-        self.clear = float(ground[AHEAD].mean())
+        seconds = image.header.stamp.sec + image.header.stamp.nanosec / 1e9
+        driven, self.seconds = abs(self.speed * (seconds - self.seconds)), seconds
+        self.blind = 0.0 if ground[AHEAD].mean() >= BLOCKED else self.blind + driven
 
     def on_command(self, command: Twist) -> None:
+        self.speed = command.linear.x
         moving = command.linear.x or command.angular.z
-        if self.settled and moving and self.grid is not None and not math.isnan(self.clear):
-            self.lessons.append(Lesson(self.grid, self.clear, command.linear.x, command.angular.z))
+        if self.settled and moving and self.grid is not None:
+            self.lessons.append(Lesson(self.grid, command.linear.x, command.angular.z))
             self.grid = None
 
     def on_grid(self, image: Image) -> None:
@@ -115,7 +117,10 @@ class DriveByCamera(Node):
             self.grid, self.pilot = None, Pilot(self.lessons)
             self.get_logger().info(f"driving, after {len(self.lessons)} lessons")
         command = Twist()
-        command.linear.x, command.angular.z, why = self.pilot.command(grid, self.clear)
+        if self.blind < BLIND_METRES:
+            command.linear.x, command.angular.z, why = self.pilot.command(grid)
+        else:
+            why = "the ground ahead ends"
         self.wheels.publish(command)
         self.watchdog.reset()
         if why != self.why_stopped:

@@ -30,10 +30,10 @@ def grid():
 
 def test_the_pilot_repeats_its_lessons_and_turns_back_to_their_views(rclpy, grid):
     example = runpy.run_path(str(EXAMPLE))
-    pilot = example["Pilot"]([example["Lesson"](grid(i), 1, 0.05 * i, 0.1 * i) for i in range(8)])
-    assert pilot.command(grid(3), 1) == pytest.approx((0.15, 0.3, ""), abs=0.02)
-    assert pilot.command(grid(3, 20), 1) == pytest.approx((0.15, 0.0, ""), abs=0.08)
-    assert pilot.command(grid(3, -20), 1) == pytest.approx((0.15, 0.6, ""), abs=0.08)
+    pilot = example["Pilot"]([example["Lesson"](grid(i), 0.05 * i, 0.1 * i) for i in range(8)])
+    assert pilot.command(grid(3)) == pytest.approx((0.15, 0.3, ""), abs=0.02)
+    assert pilot.command(grid(3, 20)) == pytest.approx((0.15, 0.0, ""), abs=0.08)
+    assert pilot.command(grid(3, -20)) == pytest.approx((0.15, 0.6, ""), abs=0.08)
 
 
 def test_it_stops_when_lost_when_the_ground_ends_and_when_it_hands_over(probe, grid):
@@ -45,8 +45,9 @@ def test_it_stops_when_lost_when_the_ground_ends_and_when_it_hands_over(probe, g
     from xtree_ros.ros.messages import image_message
 
     def show(wall, ground=1.0):
-        grounds.publish(image_message(np.full((30, 40), ground, np.float32), "32FC1", Header()))
-        grids.publish(image_message(grid(wall).reshape(48, -1), "32FC1", Header()))
+        header = Header(stamp=probe.node.get_clock().now().to_msg())
+        grounds.publish(image_message(np.full((30, 40), ground, np.float32), "32FC1", header))
+        grids.publish(image_message(grid(wall).reshape(48, -1), "32FC1", header))
 
     def until_speed(speed, wall, ground=1.0):
         def reached():
@@ -77,7 +78,7 @@ def test_it_stops_when_lost_when_the_ground_ends_and_when_it_hands_over(probe, g
         until_speed(0, 8)
         example.wait_for_log("stopping: lost")
         until_speed(0.4, 3)
-        until_speed(0, 3, ground=0.2)
+        until_speed(0, 3, ground=0.1)
         example.wait_for_log("stopping: the ground ahead ends")
         until_speed(0.4, 3)
         probe.publisher(Twist, "/pilot/cmd_vel")
