@@ -220,3 +220,11 @@ def test_a_stray_word_among_numbers_is_named(make):
     table["speed"] = [*map(str, table["speed"][1:]), "?"]
     with pytest.raises(ValueError, match=r"column 'speed' holds numbers, but also '\?'"):
         make().fit(table)
+
+
+@pytest.mark.parametrize("make", [lambda: XTreeClustering(), lambda: ScentClustering(3)])
+def test_numbers_that_were_read_as_text_are_numbers(make):
+    table, _, _ = three_groups()
+    assert_array_equal(make().fit_predict(table.astype(str)), make().fit_predict(table))
+    with pytest.raises(ValueError, match=r"column 'speed' holds numbers, but also '.*,"):
+        make().fit(table.assign(speed=table["speed"].astype(str).str.replace(".", ",")))

@@ -10,7 +10,8 @@ from pandas.api import types
 from scipy.stats import chi2
 
 UNKNOWN = -1.0  # outside the tree's bounds, so it matches no concept
-MOSTLY_NUMBERS = 0.5  # of a text column's distinct values; with more, it was meant as numbers
+MOSTLY = 0.5  # of a text column's distinct values; if more are numbers, all were meant to be
+MOST_NUMBERED = 32  # whole numbers in a text column that are still the names of categories
 CHANCE = 1e-3  # with which an unrelated column passes for a related one
 QUARTILES = 0.25, 0.5, 0.75
 
@@ -23,8 +24,10 @@ def find(table: pd.DataFrame) -> Categories:
     for index, (name, kind) in enumerate(table.infer_objects().dtypes.items()):
         if kind.kind in "mM":
             raise ValueError(f"column {name!r} holds times; turn them into numbers, or drop it")
+        is_text = not (types.is_numeric_dtype(kind) or isinstance(kind, pd.CategoricalDtype))
+        if is_text and _holds_measurements(name, table.iloc[:, index]):
+            continue
         if types.is_bool_dtype(kind) or not types.is_numeric_dtype(kind):
-            _refuse_mistyped_numbers(name, table.iloc[:, index])
             found[index] = []
     return found
 
@@ -91,14 +94,15 @@ def _p_value(first: np.ndarray, second: np.ndarray) -> float:
     return float(chi2.sf(statistic, freedom)) if freedom else 1.0
 
 
-def _refuse_mistyped_numbers(name: Any, column: pd.Series) -> None:
-    """Refuse a column of numbers that one stray value has turned into text."""
-    if isinstance(column.dtype, pd.CategoricalDtype) or types.is_bool_dtype(column):
-        return
-    values = pd.Series(column.dropna().unique())
-    is_text = pd.to_numeric(values, errors="coerce").isna()
-    if is_text.any() and (~is_text).mean() > MOSTLY_NUMBERS:
+def _holds_measurements(name: Any, text: pd.Series) -> bool:
+    """Say whether text is numbers that are no mere names. Refuse it if it has stray values."""
+    values = pd.Series(text.dropna().unique()).astype(str)
+    if not pd.to_numeric(values.str.replace(",", "."), errors="coerce").notna().mean() > MOSTLY:
+        return False
+    numbers = pd.to_numeric(values, errors="coerce")
+    if numbers.isna().any():
         raise ValueError(
-            f"column {name!r} holds numbers, but also {values[is_text].iloc[0]!r}; correct or drop "
-            f"such rows, or use astype('category') if the values are names"
+            f"column {name!r} holds numbers, but also {values[numbers.isna()].iloc[0]!r}; correct "
+            "or drop such rows, or use astype('category') if the values are names"
         )
+    return len(numbers) > MOST_NUMBERED or bool((numbers % 1).any())
