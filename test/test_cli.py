@@ -292,3 +292,11 @@ def test_show_describes_a_learner_alone(tmp_path, learner):
         line.rsplit(None, 1) for line in xtree("show", tmp_path / "tree").out.splitlines()
     )
     assert (fields["learner"], fields["columns"]) == (learner.kind, "2")
+
+
+@pytest.mark.parametrize(
+    "command", ["demo", "map", "places", "run", "search", "show", "sim", "teach"]
+)
+def test_each_command_has_its_help(command):
+    done = subprocess.run([executable("xtree"), command, "--help"], capture_output=True, text=True)
+    assert done.returncode == 0 and f"usage: xtree {command}" in done.stdout

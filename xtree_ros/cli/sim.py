@@ -21,7 +21,7 @@ LAP_SECONDS = 100.0  # a little more than a lap
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_demo_options(
-        parser, "out/sim", "simulated seconds to run (default: %(default)g, about a lap)"
+        parser, "out/sim", f"simulated seconds to run (default: {LAP_SECONDS:g}, about a lap)"
     )
     parser.set_defaults(duration=LAP_SECONDS)
 

@@ -40,7 +40,8 @@ class Knocks:
                 return None
             self._trial = promising, self._tracker.restarted()
         levelling, second = self._trial
-        compared = second.compare(View(view.as_taken, view.sketch, levelling), now)
+        turned = View(view.as_taken, view.sketch, levelling)
+        compared = second.compare_with_first(turned, sighting.compared.left)
         found = second.update(compared, likelihood.measure(compared, self._map), None, now, False)
         if found.probability >= PROVEN:
             self._tracker.track = second.track

@@ -83,13 +83,17 @@ class Tracker:
         """Return a tracker on the same route that does not know where the robot is."""
         other = copy(self)
         other.track = Track(UsualView.of(self._map.keyframes), travelled=self.track.travelled)
-        other.reckoning = Reckoning(self._map)
+        other.reckoning, other.recent = Reckoning(self._map), RecentKeyframes(0)
         return other
 
     def compare(self, view: View, now: float) -> Comparison:
         """Compare a live view with the keyframes that it may show."""
+        left = self.recent.left(self._map.keyframes, now, self.track.travelled)
+        return self.compare_with_first(view, left)
+
+    def compare_with_first(self, view: View, left: int) -> Comparison:
+        """Do so when only the first `left` keyframes may be an answer."""
         track, keyframes = self.track, self._map.keyframes
-        left = self.recent.left(keyframes, now, track.travelled)
         fresh_id = max(self._first_id, self._map.next_id - HINDSIGHT)
         return compare(
             view, track.usual, keyframes, left, self._expected(), track.view, fresh_id=fresh_id
