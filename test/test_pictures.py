@@ -28,7 +28,7 @@ def test_dates_in_names_are_times(tmp_path, name):
 def test_exif_times_order_pictures_whose_counter_has_wrapped(tmp_path):
     for number, second, frame in zip((9998, 9999, 1), (1, 4, 9), levels(3), strict=True):
         exif = Image.Exif()
-        exif.get_ifd(0x8769)[0x9003] = f"2025:06:12 10:00:{second:02}"
+        exif[0x8769] = {0x9003: f"2025:06:12 10:00:{second:02}"}
         Image.fromarray(frame).save(tmp_path / f"DSC{number:04}.jpg", exif=exif)
     assert shown(tmp_path) == [0, 1, 2]
     assert seconds(tmp_path) == [0, 3, 8]
