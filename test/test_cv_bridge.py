@@ -89,7 +89,8 @@ def test_cv_bridge_opens_every_image_that_the_node_publishes(bridge, rig, probe)
         pixels = bridge.imgmsg_to_cv2(message)
         assert pixels.shape[:2] == (message.height, message.width), name
         assert pixels.tobytes() == message.data.tobytes(), name
-        is_even = name.endswith(("/classes", "/ground", "/colour_grid"))  # none taught, and grey
+        # Nothing is taught, nothing changes, and the frames are grey.
+        is_even = name.endswith(("/classes", "/ground", "/change_mask", "/colour_grid"))
         assert is_even or pixels.std() > 0, name
     grid = bridge.imgmsg_to_cv2(heard[f"{node.name}/concept_grid"][-1], "32FC1")
     assert np.allclose(grid.sum(axis=1), 1)
