@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import argparse
 import math
-from pathlib import Path
 from typing import Any
 
-from xtree_ros.cli.options import add_settings, given_settings
+from xtree_ros.cli.options import add_settings, given_settings, user_path
 from xtree_ros.vision.settings import Settings
 
 
@@ -17,7 +16,7 @@ def add_demo_options(parser: argparse.ArgumentParser, out: str, duration: str) -
     parser.add_argument(
         "--out",
         metavar="DIR",
-        type=lambda text: Path(text).expanduser(),
+        type=user_path,
         default=out,
         help="the folder for the results (default: %(default)s)",
     )

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import argparse
 import re
-from pathlib import Path
 
+from xtree_ros.cli.options import user_path
 from xtree_ros.offline.pages.map_page import UNNAMED, id_range, map_page
 from xtree_ros.offline.pages.markup import counted, position_text
 from xtree_ros.storage.file_lock import InUseError, LockedFile
@@ -21,11 +21,12 @@ IDS = re.compile(r"\d{1,18}(-\d{1,18})?(,\d{1,18}(-\d{1,18})?)*")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    def path(text: str) -> Path:
-        return Path(text).expanduser()
-
-    parser.add_argument("model", metavar="MODEL", type=path, help="from the node or `xtree run`")
-    parser.add_argument("--out", metavar="PAGE", type=path, help="draw the map in this .html file")
+    parser.add_argument(
+        "model", metavar="MODEL", type=user_path, help="from the node or `xtree run`"
+    )
+    parser.add_argument(
+        "--out", metavar="PAGE", type=user_path, help="draw the map in this .html file"
+    )
     edits = parser.add_subparsers(dest="edit", title="edits")
     rename = edits.add_parser("rename", help="give places a name")
     unname = edits.add_parser("unname", help="take their name away")
@@ -35,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     rename.add_argument("name", metavar="NAME")
     unname.set_defaults(name="")
     merge = edits.add_parser("merge", help="add the map of a model whose poses share a frame")
-    merge.add_argument("other", metavar="OTHER", type=path)
+    merge.add_argument("other", metavar="OTHER", type=user_path)
     merge.add_argument("--max-keyframes", metavar="N", type=int, help="a budget that holds both")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from pathlib import Path
 from typing import Any
 
 from xtree_ros.vision.settings import SPECS
@@ -32,3 +33,8 @@ def _boolean(text: str) -> bool:
     if text.lower() not in ("true", "false"):
         raise argparse.ArgumentTypeError(f"must be true or false, not {text!r}")
     return text.lower() == "true"
+
+
+def user_path(text: str) -> Path:
+    """Read a path that may begin with ~, which a shell leaves alone after an equals sign."""
+    return Path(text).expanduser()

@@ -7,8 +7,8 @@ The class is named after the file: floor.png teaches "floor".
 from __future__ import annotations
 
 import argparse
-from pathlib import Path
 
+from xtree_ros.cli.options import user_path
 from xtree_ros.sources.masks import read_labels, read_mask, read_picture
 from xtree_ros.storage.file_lock import InUseError, LockedFile
 from xtree_ros.vision.encoder import ConceptEncoder
@@ -16,15 +16,15 @@ from xtree_ros.vision.layers.classes.classes import Classes
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    def path(text: str) -> Path:
-        return Path(text).expanduser()
-
     add = parser.add_argument
     add(
-        "model", metavar="MODEL", type=path, help="a file from `xtree run`, the node or the library"
+        "model",
+        metavar="MODEL",
+        type=user_path,
+        help="a file from `xtree run`, the node or the library",
     )
-    add("picture", metavar="PICTURE", type=path, nargs="?", help="a frame of the same camera")
-    add("masks", metavar="MASK", type=path, nargs="*", help="what to teach in it")
+    add("picture", metavar="PICTURE", type=user_path, nargs="?", help="a frame of the same camera")
+    add("masks", metavar="MASK", type=user_path, nargs="*", help="what to teach in it")
     add("--name", help="the class of every MASK or --surface, whatever the files are called")
     add("--names", metavar="A,B,...", help="the classes of a MASK whose values are 0, 1, ...")
     add("--surface", metavar="ID", type=int, nargs="+", default=[], help="teach these surfaces")

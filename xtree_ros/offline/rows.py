@@ -204,8 +204,9 @@ class Rows:
         self._counts = [rows_in(piece) for piece in pieces]
         lists = {piece: json.loads((piece / TEXT_LIST).read_text()) for piece in pieces}
         self.texts: list[str] = sorted({text for texts in lists.values() for text in texts})
+        numbers = {text: number for number, text in enumerate(self.texts)}
         self._renumbered = {
-            piece: np.array([self.texts.index(text) for text in texts], np.int32)
+            piece: np.array([numbers[text] for text in texts], np.int32)
             for piece, texts in lists.items()
         }
 

@@ -90,7 +90,8 @@ class Bag(Recording):
         first = []
         with suppress(SourceError):  # raised again when the frames are read
             for stored in islice(self._files.messages([self.topic or ""]), JUDGED_FRAMES):
-                first += [unpacked(stored, Exposure(), False)] * (stored.channel.kind in KINDS)
+                if stored.channel.kind in KINDS:
+                    first.append(unpacked(stored, Exposure(), False))
         return [picture for picture in first if picture.message]
 
     def _trusts_headers(self, first: Sequence[Picture]) -> bool:

@@ -80,8 +80,10 @@ class Detector:
             pairs.append(Pair(view, picture, self._flow))
             least = np.minimum(least, pairs[-1].differences)
             finding = _judged(least, weights, pairs[0], MOVING)
+            if not finding.regions:
+                return finding
             changed = (finding.levels >= CHANGED) & (least < np.inf)
-            if finding.regions and (relit := pairs[-1].in_second_light(changed)) is not None:
+            if (relit := pairs[-1].in_second_light(changed)) is not None:
                 least = np.minimum(least, relit)
                 finding = _judged(least, weights, pairs[0], MOVING)
             if not finding.regions:

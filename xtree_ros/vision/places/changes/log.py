@@ -91,7 +91,8 @@ class ChangeLog:
         for change in self.changes:
             if place in change.places and step - max(change.seen.values(), default=-AWAY) >= AWAY:
                 change.missed.add(place)
-                gone += [change] * (len(change.missed) >= MISSED * len(change.places))
+                if len(change.missed) >= MISSED * len(change.places):
+                    gone.append(change)
         for change in gone:
             self.changes.remove(change)
         return bool(gone)
