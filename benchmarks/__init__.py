@@ -1,4 +1,4 @@
-"""Benchmarks. Each runs from the repository's root as `python -m benchmarks.NAME`.
+"""Benchmarks. `python -m benchmarks --help`, in the repository's root, lists them.
 
 Every library is held to one thread, before any of them loads.
 """

@@ -1,6 +1,6 @@
 """Record what the Gazebo robot sees when it is put down anywhere in the house, at any heading.
 
-python -m benchmarks.gazebo_starts LAPS
+python -m benchmarks gazebo_starts LAPS
 
 The frames and their true poses go into LAPS/starts, laid out like the laps.
 """

@@ -1,6 +1,6 @@
 """The scan against the Gazebo house's true ranges, after one lap of learning.
 
-python -m benchmarks.scan LAPS
+python -m benchmarks scan LAPS
 
 LAPS is a folder from gazebo_laps. The first run adds a lap to it, with objects on the floor that
 lie below the lidar's plane.

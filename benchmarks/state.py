@@ -1,6 +1,6 @@
 """The concepts as a robot's state, beside four peers: steering, rooms, dim light and drift.
 
-LAPS is a folder from `python -m benchmarks.gazebo_laps`, with at least ten plain laps.
+LAPS is a folder from `python -m benchmarks gazebo_laps`, with at least ten plain laps.
 """
 
 from __future__ import annotations

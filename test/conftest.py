@@ -7,12 +7,13 @@ from functools import partial
 from importlib.util import find_spec
 
 import pytest
-from harness import Probe, Process, executable, private_ros_environment
+
+from helpers.harness import Probe, Process, executable, private_ros_environment
 
 os.environ.update(private_ros_environment(), ROS_PYTHON_CHECK_FIELDS="1")
 
 # A skip at the top of a test file would end the whole run under ROS's own pytest plugin.
-NEED_ROS = ["test_node*.py", "test_camera_node.py", "test_rviz*.py"]
+NEED_ROS = ["ros/test_node*.py", "ros/test_camera_node.py", "ros/test_rviz*.py"]
 collect_ignore_glob = [] if find_spec("rclpy") else NEED_ROS
 
 
@@ -67,6 +68,6 @@ def start(rclpy):
 @pytest.fixture
 def rig(start, probe):
     """rig(learn=False) starts xtree_node in its own namespace, connected to a camera."""
-    from node_rig import Rig
+    from helpers.node_rig import Rig
 
     return partial(Rig, start, probe)

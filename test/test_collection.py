@@ -15,14 +15,18 @@ def test_no_test_file_skips_while_it_is_imported():
         is_definition = isinstance(statement, ast.FunctionDef | ast.ClassDef)
         return not is_definition and {"importorskip", "skip"} & set(named)
 
-    files = TESTS.glob("*.py")
+    files = TESTS.rglob("*.py")
     assert not [path.name for path in files if any(map(skips, ast.parse(path.read_text()).body))]
 
 
 def test_the_projects_settings_keep_the_plugin_of_ros_from_ending_a_run(tmp_path):
     (tmp_path / "test_a.py").write_text("import pytest\npytest.importorskip('no_such_module')")
     (tmp_path / "test_b.py").write_text("def test_b():\n    pass")
-    environment = {**os.environ, "PYTHONPATH": str(TESTS / "ros_plugin"), "PYTEST_ADDOPTS": ""}
+    environment = {
+        **os.environ,
+        "PYTHONPATH": str(TESTS / "helpers" / "ros_plugin"),
+        "PYTEST_ADDOPTS": "",
+    }
 
     def passes():
         command = [sys.executable, "-m", "pytest", tmp_path]

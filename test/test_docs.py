@@ -1,14 +1,14 @@
 """The docs' Python snippets run, and their links lead somewhere."""
 
 import re
-from pathlib import Path
 
 import pytest
-from scenes import walk
 
 from xtree_ros import ConceptEncoder
 
-ROOT = Path(__file__).parents[1]
+from helpers.paths import ROOT
+from helpers.scenes import walk
+
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 SNIPPETS = [
     pytest.param(code, id=page.name)

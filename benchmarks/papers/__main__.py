@@ -9,7 +9,7 @@ from benchmarks.papers import neural_gas, scent_paper, xtree_paper
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.papers", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m benchmarks papers", description=__doc__)
     parser.add_argument("--data", type=Path, help="the folder that holds photos/ (BSD68)")
     parser.add_argument("--out", type=Path, default=Path("docs/images"), help="for the figures")
     parser.add_argument("--runs", type=int, default=15, help="seeds for each experiment")

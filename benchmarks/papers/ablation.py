@@ -77,7 +77,7 @@ def measure(renderings: range) -> list[object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(
-        prog="python -m benchmarks.papers.ablation", description=__doc__
+        prog="python -m benchmarks papers.ablation", description=__doc__
     )
     parser.add_argument("--renderings", type=int, default=3, help="of each data set")
     renderings = range(10, 10 + max(1, parser.parse_args().renderings))

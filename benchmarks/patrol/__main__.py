@@ -1,6 +1,6 @@
 """Changes before real cameras, and patrols of the Gazebo house.
 
-python -m benchmarks.patrol DATA [--laps LAPS] [--only fixed|hall|house|days]
+python -m benchmarks patrol DATA [--laps LAPS] [--only fixed|hall|house|days]
 
 LAPS is a folder from gazebo_laps. The first run adds a lap to it, with five new things in it.
 """

@@ -1,6 +1,6 @@
 """What the node publishes on real routes: after a restart, in service, and beside other methods.
 
-python -m benchmarks.places DATA [--only restart service cameras] [--peers orb hog dinov2]
+python -m benchmarks places DATA [--only restart service cameras] [--peers orb hog dinov2]
 """
 
 from __future__ import annotations

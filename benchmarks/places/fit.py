@@ -1,6 +1,6 @@
 """Fit `xtree_ros/vision/places/tuning.py`, and show how well the fit carries over to other routes.
 
-python -m benchmarks.places.fit DATA LAPS [--leave-out] [--ablate]
+python -m benchmarks places.fit DATA LAPS [--leave-out] [--ablate]
 
 It records many short drives under the present tuning, and then fits to them. `places/michigan` is
 never used.

@@ -1,6 +1,6 @@
 """The cost of a full map, and what eight hours among passers-by do to one.
 
-python -m benchmarks.places.full_map DATA
+python -m benchmarks places.full_map DATA
 """
 
 from __future__ import annotations

@@ -1,6 +1,6 @@
 """Poses, change and a small memory on recorded Gazebo laps, judged by the robot's true pose.
 
-python -m benchmarks.places.gazebo DATA LAPS
+python -m benchmarks places.gazebo DATA LAPS
 """
 
 from __future__ import annotations

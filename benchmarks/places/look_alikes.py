@@ -1,6 +1,6 @@
 """Poses and names in a drawn warehouse, whose aisles look alike and whose walls are blank.
 
-python -m benchmarks.places.look_alikes
+python -m benchmarks places.look_alikes
 """
 
 from __future__ import annotations

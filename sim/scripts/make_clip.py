@@ -1,6 +1,6 @@
 """Make the demo's clip from a recording of the Gazebo robot.
 
-python -m benchmarks.gazebo_laps LAPS
+python -m benchmarks gazebo_laps LAPS
 python sim/scripts/make_clip.py LAPS
 """
 

@@ -1,8 +1,8 @@
 """The numbers of the likelihood and the filter that are tuned on recordings.
 
-`python -m benchmarks.places.fit DATA LAPS` fits them again, apart from those from `faint_threshold`
+`python -m benchmarks places.fit DATA LAPS` fits them again, apart from those from `faint_threshold`
 on. Those trade recall against wrong answers over whole routes, and are set by the figures of
-`python -m benchmarks.places`.
+`python -m benchmarks places`.
 """
 
 from __future__ import annotations
