@@ -12,7 +12,7 @@ from river.cluster import DBSTREAM
 from benchmarks.common import heading, milliseconds, row
 from xtree_ros import Scent, XTree
 
-NAIVE = runpy.run_path(str(Path(__file__).parents[2] / "test" / "naive_xtree.py"))["NaiveXTree"]
+NAIVE = runpy.run_path(str(Path(__file__).parents[2] / "test/helpers/naive_xtree.py"))["NaiveXTree"]
 WIDTHS = (2, 9, 64)
 
 
