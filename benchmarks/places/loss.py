@@ -11,9 +11,9 @@ from scipy.special import expit, logit
 
 from benchmarks.places.trials import Trial, Turn
 from xtree_ros.vision.places import filter as bayes
-from xtree_ros.vision.places.likelihood import log_ratios
+from xtree_ros.vision.places.likelihood import Cues, log_ratios
+from xtree_ros.vision.places.mapping import SURE
 from xtree_ros.vision.places.tuning import Tuning
-from xtree_ros.vision.places.upkeep import SURE
 
 RIGHT = 0.75  # of a course's tolerance: a place this near is right,
 WRONG = 1.1  # one this far is wrong, and what lies between counts as neither
@@ -53,7 +53,7 @@ PULL = 1e-3  # towards the tuning that the fit begins with, which holds what the
 class Batch(NamedTuple):
     """The same turn of all the trials that are that long, padded to one number of places."""
 
-    cues: np.ndarray
+    cues: Cues
     motion: bayes.Motion
     apart: np.ndarray
     nearest: np.ndarray
@@ -122,7 +122,7 @@ class Replay:
             if belief is None:
                 prior = bayes.begun(motion.entered, tuning)
             else:
-                prior = bayes.predicted(belief[: len(cues)], motion, tuning)
+                prior = bayes.predicted(belief[: len(apart)], motion, tuning)
             belief = bayes.corrected(prior, log_ratios(cues, tuning))
             where = belief.sum(axis=1)
             right = np.sum(where[:, :-1], axis=1, where=apart <= RIGHT)
@@ -136,13 +136,13 @@ def _sent(probability: np.ndarray, threshold: float) -> np.ndarray:
 
 def _batch(turns: Sequence[Turn], places_before: int) -> Batch:
     count, places = len(turns), max(len(turn.apart) for turn in turns)
-    cues = np.zeros((count, places, turns[0].step.cues.shape[1]))
+    cues = np.zeros((len(Cues._fields), count, places))
     driven, entered = np.zeros((count, places_before, places)), np.zeros((count, places))
     apart = np.ones((count, places))
     for row, turn in enumerate(turns):
         step, own = turn.step, len(turn.apart)
-        cues[row, :own], apart[row, :own] = step.cues, turn.apart
+        cues[:, row, :own], apart[row, :own] = step.cues, turn.apart
         driven[row, : len(step.motion.driven), :own] = step.motion.driven
         entered[row, :own] = step.motion.entered
     nearest = np.array([turn.nearest for turn in turns])
-    return Batch(cues, bayes.Motion(driven, entered), apart, nearest)
+    return Batch(Cues(*cues), bayes.Motion(driven, entered), apart, nearest)

@@ -17,6 +17,7 @@ from benchmarks.places import restart
 from benchmarks.places.restart import LATE, Answers
 from xtree_ros.vision.places import filter as bayes
 from xtree_ros.vision.places.matcher import SHORTLIST
+from xtree_ros.vision.places.neighbourhood import MOVES, NEAR
 from xtree_ros.vision.places.tuning import FITTED
 from xtree_ros.vision.settings import Settings
 
@@ -101,10 +102,10 @@ def by_threshold(table: np.ndarray, least: float) -> np.ndarray:
 def by_filter(table: np.ndarray, threshold: float) -> np.ndarray:
     """Put similarities through the project's filter, measured against those of the other frames."""
     count, belief, answers = table.shape[1], None, []
-    driven = sum(share * np.eye(count, k=links) for links, share in bayes.MOVES.items())
+    driven = sum(share * np.eye(count, k=links) for links, share in MOVES.items())
     for similarities in table:
         entered = (similarities >= np.sort(similarities)[-SHORTLIST]) / SHORTLIST
-        others = similarities[abs(np.arange(count) - similarities.argmax()) > bayes.NEAR + 1]
+        others = similarities[abs(np.arange(count) - similarities.argmax()) > NEAR + 1]
         scores = (similarities - others.mean()) / (others.std() + 1e-9)
         if belief is None:
             prior = bayes.begun(entered, FITTED)
@@ -113,7 +114,7 @@ def by_filter(table: np.ndarray, threshold: float) -> np.ndarray:
         belief = bayes.corrected(prior, (GAIN * (scores - threshold)).clip(FITTED.floor, 50))
         where = belief.sum(axis=0)
         best = where[:-1].argmax()
-        score = where[:-1][abs(np.arange(count) - best) <= bayes.NEAR].sum()
+        score = where[:-1][abs(np.arange(count) - best) <= NEAR].sum()
         answers.append((best, score >= Settings().min_score, where[-1] >= 0.5))
     return np.transpose(answers)
 

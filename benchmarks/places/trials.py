@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.places.courses import Course, Robot
-from xtree_ros.vision.places.tracking import Step
+from xtree_ros.vision.places.tracking import FilterStep
 
 REPEATS = 5  # of each kind of drive
 LONGEST = 110  # places that a stretch of a course has, at most
@@ -20,7 +20,7 @@ DROPPED = 0.2  # the share of frames that an uneven drive leaves out
 class Turn(NamedTuple):
     """One turn of the filter, and the truth about it."""
 
-    step: Step
+    step: FilterStep
     apart: np.ndarray  # how far the robot was from each of the step's places; up to 1 is right
     nearest: float  # the same for the nearest place on the map
 
@@ -38,14 +38,14 @@ def record(robot: Robot, kind: str, frames: np.ndarray, remember: bool = False) 
     for frame in frames:
         keyframes = {keyframe.id: robot.shown[keyframe.frame] for keyframe in places.keyframes}
         robot.see(frame, remember)
-        steps = places.route.tracker.track.steps
+        steps = places.route.tracker.progress.steps
         if not steps or (turns and turns[-1].step is steps[-1]):
             continue
         if any(turn.step is steps[-1] for turn in turns[-40:]):  # steps were taken back
             while turns[-1].step is not steps[-1]:
                 turns.pop()
             continue
-        compared = steps[-1].margins.places
+        compared = steps[-1].evidence.places
         left = [seen for number, seen in keyframes.items() if number <= max(compared, default=-1)]
         to_compared = apart(frame, np.array([keyframes[place] for place in compared], int))
         turns.append(Turn(steps[-1], to_compared, apart(frame, np.array(left, int)).min(initial=9)))

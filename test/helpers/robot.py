@@ -1,5 +1,6 @@
 """A camera in front of an encoder, for the tests of places."""
 
+import cv2
 import numpy as np
 
 from xtree_ros import ConceptEncoder
@@ -43,3 +44,9 @@ def novelty(places):
 
 def change(places):
     return np.array([place.change for place in places])
+
+
+def from_aside(frame):
+    """The view from a little nearer, higher and to the side, at night."""
+    moved = cv2.warpAffine(frame, np.float32([[1.08, 0.05, 4], [0, 1.08, -10]]), (160, 120))
+    return 120 * (moved / 255) ** 2.2 + 10

@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-from test_map import drive
 
 from xtree_ros.vision.places import filter as bayes
 from xtree_ros.vision.places.likelihood import CLEAR_LIMIT
 from xtree_ros.vision.places.map import Map
 from xtree_ros.vision.places.tuning import FITTED
+
+from helpers.maps import drive
 
 PLACES = list(range(40))
 CLEAR = np.array([FITTED.faint_limit, CLEAR_LIMIT])  # the log ratios of a view, by condition

@@ -4,29 +4,12 @@ import numpy as np
 import pytest
 
 from xtree_ros.storage.state import State
-from xtree_ros.vision.places.keyframes import Keyframe
 from xtree_ros.vision.places.locating import consensus, with_fix
 from xtree_ros.vision.places.map import MAX_VIEWS, Map
 from xtree_ros.vision.places.poses import Pose
-from xtree_ros.vision.places.saving import DESCRIPTOR_BYTES, map_state, restore_map
+from xtree_ros.vision.places.saving import map_state, restore_map
 
-
-def add(graph, place=None, name="", pose=None):
-    number = graph.next_id
-    place = number if place is None else place
-    graph.add(Keyframe(number, number, 0, pose, name, b"jpeg", bytes(DESCRIPTOR_BYTES), place))
-    return number
-
-
-def drive(graph, count, name=""):
-    """Add a route of new places, and return their ids."""
-    ids = []
-    for _ in range(count):
-        ids.append(add(graph, name=name))
-        if len(ids) > 1 and ids[-2] in graph.places:
-            graph.link(ids[-2], ids[-1], 1)
-        graph.trim()
-    return ids
+from helpers.maps import add, drive
 
 
 def test_the_places_around_one_follow_the_links_both_ways_and_through_forks():

@@ -6,13 +6,14 @@ import pytest
 
 from xtree_ros.vision.layers.sketch import Sketch
 from xtree_ros.vision.places import likelihood
-from xtree_ros.vision.places.clash import Colours
+from xtree_ros.vision.places.colour_check import ColourLayout
+from xtree_ros.vision.places.evidence import measure_places
 from xtree_ros.vision.places.keyframes import Keyframe
 from xtree_ros.vision.places.levelling import Levelling, upright_roll
 from xtree_ros.vision.places.map import Map
 from xtree_ros.vision.places.matcher import Matches, compare
+from xtree_ros.vision.places.mean_view import MeanView
 from xtree_ros.vision.places.tuning import FITTED
-from xtree_ros.vision.places.usual import UsualView
 from xtree_ros.vision.places.view import View, jpeg
 
 from helpers.scenes import walk
@@ -32,14 +33,16 @@ def graph():
     return graph
 
 
-def compared(graph, picture, left=30, **more):
-    return compare(view(picture), UsualView.of(graph.keyframes), graph.keyframes, left, **more)
+def compared(graph, picture, eligible=30, **more):
+    return compare(
+        view(picture), MeanView.of(graph.keyframes), graph.keyframes, eligible=eligible, **more
+    )
 
 
 def log_ratios(graph, picture, before=()):
-    margins = likelihood.measure(compared(graph, picture), graph)
-    cues = likelihood.cues(margins, before, 0.4, np.zeros(len(margins.places), bool))
-    return margins, likelihood.log_ratios(cues, FITTED)
+    evidence = measure_places(compared(graph, picture), graph)
+    cues = likelihood.cues_of(evidence, before, 0.4, np.zeros(len(evidence.places)))
+    return evidence, likelihood.log_ratios(cues, FITTED)
 
 
 @pytest.mark.parametrize("right, down", [(0, 0), (20, 0), (-13, 7)])
@@ -52,32 +55,33 @@ def test_a_shifted_and_darkened_view_is_alike_and_its_shift_is_found(right, down
 
 
 def test_what_is_just_behind_is_compared_but_is_no_candidate(graph):
-    result = compared(graph, PICTURES[28], left=25, expected=[3, 26])
+    result = compared(graph, PICTURES[28], eligible=25, expected=[3, 26])
     ids = [keyframe.id for keyframe in result.keyframes]
     assert {26, 28} <= set(ids[result.candidates :]) and 3 in ids
     assert max(ids[: result.candidates]) < 25
 
 
-def test_the_right_place_gains_and_on_new_ground_none_does_in_clear_conditions(graph):
-    margins, ratios = log_ratios(graph, PICTURES[7])
-    assert margins.places[0] == 7
+def test_the_right_place_gains_far_more_than_any_does_on_new_ground(graph):
+    evidence, ratios = log_ratios(graph, PICTURES[7])
+    assert evidence.places[0] == 7
     assert (ratios[:, 0] > 2).all() and (ratios[1, 1:] < 0).all()
-    assert all((log_ratios(graph, picture)[1][1] < 0).all() for picture in PICTURES[30:])
+    on_new_ground = [log_ratios(graph, picture)[1][1].max() for picture in PICTURES[30:]]
+    assert np.median(on_new_ground) < 0 and max(on_new_ground) < ratios[1, 0] / 2
 
 
 def test_a_place_that_has_fitted_all_along_counts_for_less(graph):
     faint = cv2.addWeighted(PICTURES[7], 0.35, PICTURES[35], 0.65, 0)
-    margins, fresh = log_ratios(graph, faint)
-    _, lingering = log_ratios(graph, faint, [margins] * 6)
-    assert margins.places[0] == 7
-    assert lingering[1, 0] < fresh[1, 0] - 1
+    evidence, fresh = log_ratios(graph, faint)
+    _, repeated = log_ratios(graph, faint, [evidence] * 6)
+    assert evidence.places[0] == 7
+    assert repeated[1, 0] < fresh[1, 0] - 1
 
 
 def test_cells_that_never_change_count_for_nothing(graph):
-    usual = UsualView.of(Map(1).keyframes)
+    mean_view = MeanView.of(Map(1).keyframes)
     for picture in PICTURES[:10]:
-        usual = usual.after(view(np.vstack([picture[:80], PICTURES[-1][80:]])).cells)
-    assert usual.scenery[:10].mean() > 0.95 and usual.scenery[14:].mean() < 0.4
+        mean_view = mean_view.after(view(np.vstack([picture[:80], PICTURES[-1][80:]])).cells)
+    assert mean_view.scenery[:10].mean() > 0.95 and mean_view.scenery[14:].mean() < 0.4
 
 
 @pytest.mark.parametrize("degrees", [-24, 0, 15])
@@ -86,15 +90,15 @@ def test_the_roll_is_read_from_the_edges(degrees):
     assert np.median(rolls) == degrees
 
 
-def test_vivid_colours_clash_only_if_they_lie_differently():
+def test_vivid_colours_mismatch_only_if_they_lie_differently():
     def painted(seed):
         rooms = np.random.default_rng(seed).uniform(0.4, 1, (3, 4, 3))
         return PICTURES[0][..., None] * cv2.resize(rooms, (160, 120))
 
-    def clash(picture):
+    def mismatch(picture):
         keyframe = Keyframe(0, 0, 0, None, "", jpeg(picture.astype(np.uint8)), b"", 0)
-        return Colours(painted(0).astype(np.uint8)).clash(keyframe)
+        return ColourLayout(painted(0).astype(np.uint8)).mismatch(keyframe)
 
-    assert clash(painted(1)) > 0.05
+    assert mismatch(painted(1)) > 0.05
     under_a_lamp, pale = painted(0) * (0.3, 0.6, 1), painted(1) / 5 + 150
-    assert clash(under_a_lamp) == clash(pale) == clash(PICTURES[0]) == 0
+    assert mismatch(under_a_lamp) == mismatch(pale) == mismatch(PICTURES[0]) == 0

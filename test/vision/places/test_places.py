@@ -2,14 +2,13 @@
 
 import math
 
-import cv2
 import numpy as np
 import pytest
 
 from xtree_ros import ConceptEncoder
 from xtree_ros.vision.routes import match_routes
 
-from helpers.robot import Robot, found, novelty, sent
+from helpers.robot import Robot, found, from_aside, novelty, sent
 from helpers.scenes import walk
 
 ROUTE = walk(60, step=0.06, noise=0)
@@ -21,12 +20,6 @@ def taught():
     robot = Robot()
     robot.see(ROUTE)
     return robot
-
-
-def from_aside(frame):
-    """The view from a little nearer, higher and to the side, at night."""
-    moved = cv2.warpAffine(frame, np.float32([[1.08, 0.05, 4], [0, 1.08, -10]]), (160, 120))
-    return 120 * (moved / 255) ** 2.2 + 10
 
 
 def test_a_first_pass_is_new_and_too_early_at_first():

@@ -5,12 +5,11 @@ import math
 import cv2
 import numpy as np
 import pytest
-from test_places import from_aside
 
 from xtree_ros.vision.places.levelling import Levelling
 from xtree_ros.vision.places.poses import Pose
 
-from helpers.robot import Robot, change, found, sent
+from helpers.robot import Robot, change, found, from_aside, sent
 from helpers.scenes import walk
 
 ROUTE = walk(40, step=0.12, noise=0)  # each frame is a step
@@ -176,7 +175,7 @@ def test_a_camera_that_was_knocked_finds_its_map(mount):
 
 
 def test_a_levelling_that_only_fits_better_by_chance_is_not_taken(monkeypatch):
-    monkeypatch.setattr("xtree_ros.vision.places.levelling.PROOF", -1.0)
+    monkeypatch.setattr("xtree_ros.vision.places.levelling.CLEAR_LEAD", -1.0)
     robot = Robot()
     robot.see(ROUTE)
     assert len(robot.places) == 40

@@ -15,6 +15,7 @@ HIGH, WIDE = ROWS // BLOCK_ROWS, COLUMNS // BLOCK_COLUMNS  # cells in a block
 BLOCKS, BLOCK_SIZE = BLOCK_ROWS * BLOCK_COLUMNS, HIGH * WIDE * CHANNELS
 REACH_X, REACH_Y = 6, 2  # the furthest that a block is looked for, in cells
 SHIFTS_X, SHIFTS_Y = 2 * REACH_X + 1, 2 * REACH_Y + 1
+ACROSS, DOWN = 1, 2  # the axes of those shifts in `Alignment.fits`
 CLOSE = 0.67  # the weight of a close fit, against a loose one
 UNIT = 127  # a cell's length when it is stored as bytes
 
@@ -54,8 +55,8 @@ class Alignment:
         The blocks move together, and then each may slide a little further on its own: by one cell,
         or by up to three. Scoring both rewards a close fit and allows a loose one.
         """
-        near = _loosened(_loosened(self.fits, 2), 1)
-        far = _loosened(_loosened(_loosened(near, 2), 1), 1)
+        near = _loosened(_loosened(self.fits, DOWN), ACROSS)
+        far = _loosened(_loosened(_loosened(near, DOWN), ACROSS), ACROSS)
         close, loose = (fits.sum(axis=0).max(axis=(0, 1)) for fits in (near, far))
         return (CLOSE * close + (1 - CLOSE) * loose) / BLOCKS
 

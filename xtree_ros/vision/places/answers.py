@@ -6,13 +6,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from xtree_ros.vision.places.camera import Camera
-from xtree_ros.vision.places.changes.differences import Earlier
+from xtree_ros.vision.places.change_monitor import CHANGE_NOVELTY
+from xtree_ros.vision.places.changes.differences import Reference
 from xtree_ros.vision.places.keyframes import Keyframe
 from xtree_ros.vision.places.locating import by_sight
 from xtree_ros.vision.places.map import Map
 from xtree_ros.vision.places.place import Place
-from xtree_ros.vision.places.tracking import Sighting
-from xtree_ros.vision.places.watch import NOVELTY
+from xtree_ros.vision.places.tracking import Recognition
+
+NEIGHBOURS = 2  # keyframes beside the match that a change is checked against too
 
 
 class Match(NamedTuple):
@@ -21,47 +23,49 @@ class Match(NamedTuple):
     Attributes:
         keyframe: The place's view that fits best.
         probability: That the robot is at this place or one beside it.
-        offset, likeness: How the view compares with the place's first.
-        pictures: Those of the keyframe and then of its neighbours, to judge a change by.
+        shift, likeness: How the view compares with the place's first.
+        references: The keyframe and then its neighbours, to judge a change by.
     """
 
     keyframe: Keyframe
     probability: float
-    offset: complex
+    shift: complex
     likeness: float
-    pictures: list[Earlier]
+    references: list[Reference]
 
 
-def best_match(graph: Map, sighting: Sighting, by_looks: bool = False) -> Match | None:
+def best_match(graph: Map, recognition: Recognition, by_looks: bool = False) -> Match | None:
     """Choose among the places near the likeliest the one that is seen from closest by.
 
     If none is much alike, it is the middle one, or with `by_looks` the one that fits best.
     """
-    margins, matches = sighting.step.margins, sighting.compared.matches
-    near, probability = sighting.near, sighting.probability
+    evidence, matches = recognition.step.evidence, recognition.compared.matches
+    near, probability = recognition.near, recognition.probability
     if not near:
         return None
-    views = [margins.views[index] for index in (sorted(near) if by_looks else near)]
+    views = [evidence.views[index] for index in (sorted(near) if by_looks else near)]
     closest = matches.closest(views)
     best = views[0] if closest is None else closest
-    keyframe = sighting.compared.keyframes[best]
+    keyframes = recognition.compared.keyframes
+    keyframe = keyframes[best]
     around = graph.around(keyframe.place)
-    pairs = zip(margins.places, margins.views, strict=True)
-    beside = [view for place, view in pairs if abs(around.get(place, 0)) == 1][:2]
-    pictures = [
-        Earlier(
-            sighting.compared.keyframes[view], matches.alignment.shift(view), matches.likeness[view]
-        )
+    pairs = zip(evidence.places, evidence.views, strict=True)
+    beside = [view for place, view in pairs if abs(around.get(place, 0)) == 1][:NEIGHBOURS]
+    references = [
+        Reference(keyframes[view], matches.alignment.shift(view), matches.likeness[view])
         for view in (best, *beside)
     ]
-    offset, likeness = complex(*pictures[0].shift), float(pictures[0].likeness)
     return Match(
-        keyframe, probability, keyframe.offset + offset, min(keyframe.likeness, likeness), pictures
+        keyframe=keyframe,
+        probability=probability,
+        shift=keyframe.shift + complex(*references[0].shift),
+        likeness=min(keyframe.likeness, float(references[0].likeness)),
+        references=references,
     )
 
 
 class Answers:
-    """Fills in a `Place` from a sighting.
+    """Fills in a `Place` from a recognition.
 
     Attributes:
         camera: What is known of the camera.
@@ -71,20 +75,20 @@ class Answers:
         self.camera = Camera()
         self._map, self._min_score = graph, min_score
 
-    def give(self, place: Place, sighting: Sighting, match: Match | None) -> Place:
+    def give(self, place: Place, recognition: Recognition, match: Match | None) -> Place:
         """Answer a view."""
-        if not sighting.compared.keyframes:
+        if not recognition.compared.keyframes:
             return place
-        place = replace(place, novelty=float(sighting.step.where[-1]), change=0.0)
+        place = replace(place, novelty=float(recognition.step.where[-1]), change=0.0)
         return self._matched(place, match) if match else place
 
     def _matched(self, place: Place, match: Match) -> Place:
         keyframe, pose = match.keyframe, None
         revisit = match.probability >= self._min_score
         if revisit and keyframe.pose:
-            turn = self.camera.turning.radians(match.offset)
+            turn = self.camera.turning.radians(match.shift)
             pose = by_sight(keyframe.pose, turn, match.likeness, self._map.spacing(keyframe.place))
-        offset = (match.offset - keyframe.offset).real
+        offset = (match.shift - keyframe.shift).real
         return replace(
             place,
             match=keyframe,
@@ -95,10 +99,10 @@ class Answers:
         )
 
 
-def as_familiar(place: Place, sighting: Sighting) -> Place:
+def as_familiar(place: Place, recognition: Recognition) -> Place:
     """Answer the view of a camera that has stood long enough to know it, but has never left it."""
-    compared = sighting.compared
+    compared = recognition.compared
     if place.revisit or not compared.keyframes:
         return place
     own = compared.keyframes[int(compared.matches.likeness[:-1].argmax())]
-    return replace(place, match=own, score=0.0, novelty=NOVELTY * place.change, offset=0.0)
+    return replace(place, match=own, score=0.0, novelty=CHANGE_NOVELTY * place.change, offset=0.0)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 
 ASSUMED_PERIOD = 1 / 30  # seconds between frames whose stamps do not move
-FROZEN = 30  # frames in a row with one stamp, from which that is worth a word
+FROZEN_FRAMES = 30  # frames in a row with one stamp, from which that is worth a word
 
 
 class Clock:
@@ -24,7 +24,7 @@ class Clock:
     @property
     def frozen(self) -> bool:
         """Whether the stamps have stopped, so that frames are being counted instead."""
-        return self._repeats >= FROZEN
+        return self._repeats >= FROZEN_FRAMES
 
     def advance(self, stamp_ns: int) -> None:
         """Move on to a frame. A jump back, as when a bag loops, counts as no time.

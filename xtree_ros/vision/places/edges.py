@@ -10,8 +10,12 @@ ROWS, COLUMNS = 18, 24
 DIRECTIONS = 8
 CHANNELS = DIRECTIONS + 1  # the last one is for lines and spots
 ANGLES = 3 * DIRECTIONS  # a pixel's direction is rounded to one of these
-NOISE = 5.0  # grey values per pixel; fainter edges count for less
-FAINT = 0.02  # a cell with less than this share of the mean energy is not stretched to length 1
+FAINT_EDGE = 5.0  # grey values per pixel; fainter edges count for less
+FAINT_CELL = (
+    0.02  # a cell with less than this share of the mean energy is not stretched to length 1
+)
+LEAST_VARIANCE = 0.01  # of the largest: whitening does not stretch an axis that has much less
+CONTRAST_WINDOW = 13, 13  # pixels, over which the contrast around an edge is measured
 SIGNATURE_ROWS, SIGNATURE_COLUMNS = 9, 4
 SIGNATURE_SIZE = SIGNATURE_ROWS * SIGNATURE_COLUMNS * CHANNELS
 
@@ -26,9 +30,10 @@ def describe(grey: np.ndarray) -> np.ndarray:
     counts = np.sqrt(_blurred(_edges(grey), _NEAR))
     cells = (counts - _blurred(counts, _AROUND)).reshape(-1, CHANNELS)
     variances, axes = np.linalg.eigh(cells.T @ cells)
-    cells = cells @ ((axes / np.sqrt(variances + 0.01 * variances[-1] + 1e-6)) @ axes.T)
+    deviations = np.sqrt(variances + LEAST_VARIANCE * variances[-1] + 1e-6)
+    cells = cells @ ((axes / deviations) @ axes.T)
     squares = np.einsum("ij,ij->i", cells, cells)
-    cells /= np.sqrt(squares + np.float32(FAINT * squares.mean() + 1e-9))[:, None]
+    cells /= np.sqrt(squares + np.float32(FAINT_CELL * squares.mean() + 1e-9))[:, None]
     return cells.reshape(ROWS, COLUMNS, CHANNELS)
 
 
@@ -43,14 +48,14 @@ def _edges(grey: np.ndarray) -> np.ndarray:
     """Sum each cell's edges by direction, each measured against the contrast around it."""
     across, down = (cv2.Sobel(grey, cv2.CV_32F, x, 1 - x, scale=1 / 8) for x in (1, 0))
     strength, angle = cv2.cartToPolar(across, down)
-    contrast = cv2.blur(strength, (13, 13)) + np.float32(NOISE)
-    bins = _CELL + (angle * np.float32(ANGLES / 6.2832)).astype(np.uint8).ravel()
+    contrast = cv2.blur(strength, CONTRAST_WINDOW) + np.float32(FAINT_EDGE)
+    bins = _FIRST_BIN + (angle * np.float32(ANGLES / 6.2832)).astype(np.uint8).ravel()
     sums = np.bincount(bins, (strength / contrast).ravel(), ROWS * COLUMNS * ANGLES)
     curvature = np.abs(cv2.Laplacian(grey, cv2.CV_32F, ksize=3, scale=1 / 8)) / contrast
     edges = np.empty((ROWS * COLUMNS, CHANNELS), np.float32)
     edges[:, :-1] = sums.astype(np.float32).reshape(-1, ANGLES) @ _SHARES
     edges[:, -1] = (_ROW_OF.T @ curvature @ _COLUMN_OF).ravel()
-    return (edges / _PIXELS).reshape(ROWS, COLUMNS, CHANNELS)
+    return (edges / _CELL_PIXELS).reshape(ROWS, COLUMNS, CHANNELS)
 
 
 def _blurred(cells: np.ndarray, weights: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
@@ -65,15 +70,25 @@ def _gaussian(cells: int, samples: int, width: float, shift: float = 0.0) -> np.
     return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
-_NEAR, _AROUND = ((_gaussian(ROWS, ROWS, w), _gaussian(COLUMNS, COLUMNS, w)) for w in (0.55, 2.5))
-_BANDS = _gaussian(ROWS, SIGNATURE_ROWS, 0.8)
-_STRIPS = np.array([_gaussian(COLUMNS, SIGNATURE_COLUMNS, 2.4, shift) for shift in (0, -3, 3)])
-_ROW_OF, _COLUMN_OF = (
-    np.eye(cells, dtype=np.float32)[(2 * np.arange(pixels) + 1) * cells // (2 * pixels)]
-    for cells, pixels in ((ROWS, HEIGHT), (COLUMNS, WIDTH))
-)
-_CELL = (_ROW_OF.argmax(axis=1)[:, None] * COLUMNS + _COLUMN_OF.argmax(axis=1)).ravel() * ANGLES
-_PIXELS = np.outer(_ROW_OF.sum(axis=0), _COLUMN_OF.sum(axis=0)).reshape(-1, 1)
-# Each angle is shared between the two directions that are nearest to it.
-_APART = (np.arange(ANGLES)[:, None] + 0.5) * DIRECTIONS / ANGLES - np.arange(DIRECTIONS)
-_SHARES = (1 - np.minimum(_APART % DIRECTIONS, -_APART % DIRECTIONS)).clip(0).astype(np.float32)
+def _cell_of_each(pixels: int, cells: int) -> np.ndarray:
+    """Return the cell that holds the middle of each pixel, along one side of the picture."""
+    return (2 * np.arange(pixels) + 1) * cells // (2 * pixels)
+
+
+def _direction_shares() -> np.ndarray:
+    """Return how each angle is shared between the two directions that are nearest to it."""
+    apart = (np.arange(ANGLES)[:, None] + 0.5) * DIRECTIONS / ANGLES - np.arange(DIRECTIONS)
+    nearest_way = np.minimum(apart % DIRECTIONS, -apart % DIRECTIONS)
+    return (1 - nearest_way).clip(0).astype(np.float32)
+
+
+_NEAR = _gaussian(ROWS, ROWS, width=0.55), _gaussian(COLUMNS, COLUMNS, width=0.55)
+_AROUND = _gaussian(ROWS, ROWS, width=2.5), _gaussian(COLUMNS, COLUMNS, width=2.5)
+_BANDS = _gaussian(ROWS, SIGNATURE_ROWS, width=0.8)
+_STRIPS = np.array([_gaussian(COLUMNS, SIGNATURE_COLUMNS, width=2.4, shift=s) for s in (0, -3, 3)])
+_CELL_ROW, _CELL_COLUMN = _cell_of_each(HEIGHT, ROWS), _cell_of_each(WIDTH, COLUMNS)
+_ROW_OF = np.eye(ROWS, dtype=np.float32)[_CELL_ROW]
+_COLUMN_OF = np.eye(COLUMNS, dtype=np.float32)[_CELL_COLUMN]
+_FIRST_BIN = (_CELL_ROW[:, None] * COLUMNS + _CELL_COLUMN).ravel() * ANGLES  # for each pixel
+_CELL_PIXELS = np.outer(_ROW_OF.sum(axis=0), _COLUMN_OF.sum(axis=0)).reshape(-1, 1)
+_SHARES = _direction_shares()

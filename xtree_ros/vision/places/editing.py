@@ -12,8 +12,8 @@ from xtree_ros.vision.places import alignment
 from xtree_ros.vision.places.locating import SAME_METRES, beside, with_fix
 from xtree_ros.vision.places.map import Map
 from xtree_ros.vision.places.matcher import Matches
+from xtree_ros.vision.places.mean_view import MeanView
 from xtree_ros.vision.places.poses import Pose
-from xtree_ros.vision.places.usual import UsualView
 
 ONE_VIEW = 0.35  # the likeness from which two places with one pose are one
 Square = tuple[str, int, int]  # a TF frame, and a square of SAME_METRES in it
@@ -53,10 +53,10 @@ def merge(graph: Map, other: Map, first_frame: int) -> int:
     A common place keeps its own views and name, and gains the other's pose as one more pass.
     The other's frame numbers go on from `first_frame`. If it raises, nothing has changed.
     """
-    ours, theirs = _frames(graph), _frames(other)
+    ours, theirs = _pose_frames(graph), _pose_frames(other)
     if graph.places and not ours & theirs:
-        have = (", ".join(sorted(frames)) or "none" for frames in (ours, theirs))
-        raise ValueError("the maps' poses share no frame: one has {}, the other {}".format(*have))
+        one, another = (", ".join(sorted(frames)) or "none" for frames in (ours, theirs))
+        raise ValueError(f"the maps' poses share no frame: one has {one}, the other {another}")
     ids = dict(_common(graph, other))
     added = [keyframe for keyframe in other.keyframes if keyframe.place not in ids]
     if (needed := len(graph.keyframes) + len(added)) > graph.capacity:
@@ -80,7 +80,7 @@ def merge(graph: Map, other: Map, first_frame: int) -> int:
     return common
 
 
-def _frames(graph: Map) -> set[str]:
+def _pose_frames(graph: Map) -> set[str]:
     return {p.pose.frame for p in graph.places.values() if p.pose and p.has_lasting_pose}
 
 
@@ -90,21 +90,19 @@ def _common(graph: Map, other: Map) -> Iterator[tuple[int, int]]:
     for place_id, place in graph.places.items():
         if place.pose and place.has_lasting_pose:
             squares[_square(place.pose)].append(place_id)
-    usual = UsualView.of(graph.keyframes)
+    mean_view = MeanView.of(graph.keyframes)
     for their_id, place in other.places.items():
         if not (place.pose and place.has_lasting_pose):
             continue
         frame, x, y = _square(place.pose)
         around = product([frame], range(x - 1, x + 2), range(y - 1, y + 2))
         near = (graph.places[number] for square in around for number in squares.get(square, ()))
-        views = [
-            graph.keyframes.with_id(v) for p in near if beside(p.pose, place.pose) for v in p.views
-        ]
+        same_pose = (ours for ours in near if beside(ours.pose, place.pose))
+        views = [graph.keyframes.with_id(view) for ours in same_pose for view in ours.views]
         if views:
             cells = alignment.to_cells(other.keyframes.with_id(their_id).descriptor)
-            likeness = Matches(
-                cells, usual.distinctive(cells), [v.descriptor for v in views]
-            ).likeness
+            descriptors = [view.descriptor for view in views]
+            likeness = Matches(cells, mean_view.distinctive(cells), descriptors).likeness
             if likeness.max() >= ONE_VIEW:
                 yield their_id, views[int(likeness.argmax())].place
 

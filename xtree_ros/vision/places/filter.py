@@ -17,13 +17,12 @@ import numpy as np
 
 from xtree_ros.vision.places.locating import beside
 from xtree_ros.vision.places.map import Map
+from xtree_ros.vision.places.neighbourhood import NEAR as NEAR
 from xtree_ros.vision.places.tuning import Tuning
 
-# The probability of passing so many links in a step.
-MOVES = {-2: 0.005, -1: 0.02, 0: 0.13, 1: 0.69, 2: 0.115, 3: 0.03, 4: 0.01}
-NEAR = 2  # links: places this close to the match count as the same place
-CENTRES = 3  # the likeliest places, each of which is tried as the middle of such a stretch
+CENTRES = 3  # how many of the likeliest places are tried as the middle of the robot's stretch
 NEGLIGIBLE = 0.01  # a probability
+TINY = 1e-300  # keeps a divisor above 0
 
 
 class Motion(NamedTuple):
@@ -38,13 +37,9 @@ def driven(graph: Map, sources: Sequence[int], targets: Sequence[int]) -> np.nda
     column = {place: index for index, place in enumerate(targets)}
     table = np.zeros((len(sources), len(targets)))
     for row, source in enumerate(sources):
-        around = graph.around(source)
-        distances, pace = list(around.values()), 1 / graph.steps_ahead(source)
-        for place in around.keys() & column.keys():
-            links = around[place]
-            share = MOVES.get(links, 0.0) / distances.count(links)  # forks share theirs
-            # Where the map has been thinned, the robot stays at a place for more than a step.
-            table[row, column[place]] = pace * share + (1 - pace) * (not links)
+        for place, probability in graph.around(source).moves.items():
+            if place in column:
+                table[row, column[place]] = probability
     return table
 
 
@@ -86,7 +81,7 @@ def in_hindsight(
     """Correct a step's belief by what is now believed of the next, to which `motion` led."""
     states = np.eye(belief.size).reshape(-1, *belief.shape)
     transition = predicted(states, motion, tuning).reshape(belief.size, -1)
-    surprise = later.ravel() / (belief.ravel() @ transition + 1e-300)
+    surprise = later.ravel() / (belief.ravel() @ transition + TINY)
     return belief * (transition @ surprise).reshape(belief.shape)
 
 
@@ -97,17 +92,19 @@ def likeliest(graph: Map, places: Sequence[int], where: np.ndarray) -> tuple[lis
     includes places that have the same pose, as where a loop has closed.
     """
     weights = where.tolist()
-    centres = (graph.around(places[index]) for index in np.argsort(-where[:-1])[:CENTRES].tolist())
-    stretches = [
-        {i: around[p] for i, p in enumerate(places) if abs(around.get(p, math.inf)) <= NEAR}
-        for around in centres
-    ]
-    links = max(stretches, key=lambda indices: sum(weights[i] for i in indices), default={})
+    index_of = {place: index for index, place in enumerate(places)}
+
+    def stretch_around(centre: int) -> dict[int, int]:
+        around = graph.around(places[centre])
+        return {index_of[place]: around[place] for place in around.near if place in index_of}
+
+    stretches = map(stretch_around, np.argsort(-where[:-1])[:CENTRES].tolist())
+    links = max(stretches, key=lambda stretch: sum(weights[i] for i in stretch), default={})
     if not links:
         return [], 0.0
     total = sum(weights[index] for index in links)
-    middle = sum(weights[index] * apart for index, apart in links.items()) / (total + 1e-300)
-    near = sorted(links, key=lambda index: (abs(links[index] - middle), -weights[index]))
+    middle = sum(weights[index] * apart for index, apart in links.items()) / (total + TINY)
+    near = sorted(links, key=lambda index: (abs(links[index] - middle), -weights[index], index))
     pose = graph.places[places[near[0]]].pose
     for index, place in enumerate(places):
         if weights[index] > NEGLIGIBLE and index not in links and place in graph.places:

@@ -20,7 +20,7 @@ from xtree_ros.vision.places.poses import Pose
 
 Image.preinit()  # now, or the first revisit would wait for these imports
 
-MAX_SIDE = 4096  # of a keyframe's picture
+MAX_SIDE = 4096  # pixels, of a keyframe's picture
 SIFTED = 800  # more keyframes than this are sifted roughly first
 SIGN_BYTES = 64  # more than a signature needs, but a size that OpenCV compares quickly
 
@@ -36,7 +36,7 @@ class Keyframe:
         pose: The pose of its place, if that is known.
         name: The name of its place, or "".
         place: The id of its place, which is that of the place's first view.
-        offset: How far its scene has shifted from that first view's, as `Turning` takes it.
+        shift: How far its scene has shifted from that first view's, as `Turning` takes it.
         likeness: How like that first view it is, from 0 to 1.
     """
 
@@ -48,7 +48,7 @@ class Keyframe:
     picture_file: bytes = field(repr=False)
     descriptor: bytes = field(repr=False)
     place: int
-    offset: complex = 0j
+    shift: complex = 0j
     likeness: float = 1.0
 
     @property
@@ -162,9 +162,8 @@ def _decoded(file: bytes) -> np.ndarray:
     with suppress(OSError, ValueError, Image.DecompressionBombError):
         if max(Image.open(BytesIO(file), formats=("JPEG", "PPM")).size) <= MAX_SIDE:
             picture = cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_ANYCOLOR)
-    if (
-        picture is None or min(picture.shape[:2]) < 3
-    ):  # a model that was tampered with; the descriptor still finds the place
+    if picture is None or min(picture.shape[:2]) < 3:
+        # The model was tampered with. The descriptor still finds the place.
         picture = np.zeros((3, 3), np.uint8)
     picture.flags.writeable = False
     return picture

@@ -9,12 +9,15 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from xtree_ros.vision.places.edges import CONTRAST_WINDOW
+
 ROLL_STEP = 3  # degrees, to which a roll is found
 LEAST_ROLL = 9  # degrees: the matcher copes with less
 TILTS = 0.33, -0.33, 0.18, -0.18, 0.0  # of the frame's height; the matcher copes with 0.1 off
-PROOF = 0.15  # the similarity by which another must have fitted better, added up over steps
-FADING = 0.8  # what is left of that sum after a step
-PROMISE = 0.03  # a levelling whose sum has reached this is tried again at once
+# A levelling's lead is the similarity by which it has fitted better, added up over steps.
+LEAD_KEPT = 0.8  # the share of a lead that is left after a step
+PROMISING_LEAD = 0.03  # from which a levelling is tried again at once
+CLEAR_LEAD = 0.15  # from which it is better
 EAGER_STEPS = 20  # off the map, on each of which another levelling is tried
 LATER_EVERY = 10  # steps, after those
 
@@ -44,7 +47,7 @@ class Levelling(NamedTuple):
         return matrix
 
     def _warped(self, picture: np.ndarray, flags: int, border: int) -> np.ndarray:
-        if not any(self):
+        if self == LEVEL:
             return picture
         size = picture.shape[1], picture.shape[0]
         return cv2.warpAffine(picture, self._matrix(*size), size, None, flags, border)
@@ -64,16 +67,16 @@ class LevellingSearch:
         """Take in a step's picture as it was taken. `fit` gives its best similarity on the map."""
         self._steps += 1
         for levelling in self._leads:
-            self._leads[levelling] *= FADING
+            self._leads[levelling] *= LEAD_KEPT
         tried = max(self._leads, key=self._leads.__getitem__, default=None)
-        if tried is None or self._leads[tried] < PROMISE:
+        if tried is None or self._leads[tried] < PROMISING_LEAD:
             if self._steps > EAGER_STEPS and self._steps % LATER_EVERY:
                 return None
             others = self._others(grey)
             turns = self._steps if self._steps <= EAGER_STEPS else self._steps // LATER_EVERY
             tried = others[(turns - 1) % len(others)]
         self._leads[tried] += fit(tried) - fit(self._levelling)
-        if self._leads[tried] < PROOF:
+        if self._leads[tried] < CLEAR_LEAD:
             return None
         del self._leads[tried]
         return tried
@@ -81,9 +84,12 @@ class LevellingSearch:
     def _others(self, grey: np.ndarray) -> list[Levelling]:
         """Return the levellings that are worth a try, the likeliest first."""
         levelling, roll = self._levelling, upright_roll(grey)
-        rolled = [levelling._replace(roll=roll)] * (abs(roll - levelling.roll) >= LEAST_ROLL)
-        tilted = [levelling._replace(tilt=tilt) for tilt in TILTS if tilt != levelling.tilt]
-        return rolled + tilted + [LEVEL] * any(levelling)
+        others = [levelling._replace(tilt=tilt) for tilt in TILTS if tilt != levelling.tilt]
+        if abs(roll - levelling.roll) >= LEAST_ROLL:
+            others.insert(0, levelling._replace(roll=roll))
+        if levelling != LEVEL:
+            others.append(LEVEL)
+        return others
 
 
 def upright_roll(grey: np.ndarray) -> float:
@@ -91,6 +97,8 @@ def upright_roll(grey: np.ndarray) -> float:
     smooth = cv2.GaussianBlur(grey, (0, 0), 1)
     across, down = (cv2.Scharr(smooth, cv2.CV_32F, x, 1 - x, scale=1 / 32) for x in (1, 0))
     strength, angle = cv2.cartToPolar(across, down, angleInDegrees=True)
-    strength /= cv2.blur(strength, (13, 13)) + np.float32(2.5)  # so that faint edges count too
+    strength /= cv2.blur(strength, CONTRAST_WINDOW) + np.float32(
+        2.5
+    )  # so that faint edges count too
     bins = np.rint((angle + 45) / ROLL_STEP).astype(int) % (90 // ROLL_STEP)
     return float(np.bincount(bins.ravel(), strength.ravel() ** 2).argmax() * ROLL_STEP - 45)

@@ -6,11 +6,13 @@ import math
 from collections.abc import Sequence
 from functools import reduce
 
-from xtree_ros.vision.places.matcher import STEP
+from xtree_ros.vision.places.matcher import SAME_VIEW
 from xtree_ros.vision.places.poses import Pose
 
 LEAST_METRES = 0.1  # the error of a pose by sight, at best
 LEAST_RADIANS = 0.05
+ALIKE_SPACINGS = 0.25  # the share of their spacing by which two like views may be apart
+TURN_ERROR = 1 / 3  # the error of a turn by sight, as a share of it
 USUAL_SPACING = 0.5  # metres to the next place, where that has no pose
 SAME_METRES = 0.75  # places whose poses are this close are one place
 SAME_RADIANS = 0.5
@@ -25,9 +27,10 @@ def by_sight(pose: Pose, turn: float, likeness: float, spacing: float) -> Pose:
     and `likeness` says by how many steps the views differ. A move sideways looks like a turn, so
     neither is taken as sure.
     """
-    steps = max(0.0, 1 - likeness) / (1 - STEP)
-    distance = LEAST_METRES + max(spacing, USUAL_SPACING / 2) * (0.25 + steps**2 / 2)
-    angle = LEAST_RADIANS * (1 + steps**2) + abs(turn) / 3
+    steps = max(0.0, 1 - likeness) / (1 - SAME_VIEW)
+    spacings = ALIKE_SPACINGS + steps**2 / 2
+    distance = LEAST_METRES + max(spacing, USUAL_SPACING / 2) * spacings
+    angle = LEAST_RADIANS * (1 + steps**2) + TURN_ERROR * abs(turn)
     return pose._replace(
         yaw=math.remainder(pose.yaw + turn, math.tau),
         position_variance=pose.position_variance + distance**2,

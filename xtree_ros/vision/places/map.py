@@ -12,14 +12,15 @@ import numpy as np
 from xtree_ros.vision.places.alignment import to_bytes
 from xtree_ros.vision.places.keyframes import Keyframe, Keyframes
 from xtree_ros.vision.places.locating import USUAL_SPACING, consensus
+from xtree_ros.vision.places.neighbourhood import RADIUS, Neighbourhood
 from xtree_ros.vision.places.poses import Pose
 from xtree_ros.vision.places.view import cells_of, jpeg
 
 MAX_VIEWS = 4  # of one place
-RADIUS = 5  # links: the furthest that `Map.around` looks
-POSED_WORTH = 2.0  # a full map is thinned until its gaps are this many times those with a pose,
-NAMED_WORTH = 3.0  # and this many times those with a name
-END_WORTH = 10.0  # and this many times those beside an end or a fork
+# A full map loses the place that leaves the smallest gap. These factors enlarge the gap of a place:
+POSED_WORTH = 2.0  # that has a pose
+NAMED_WORTH = 3.0  # that has a name
+END_WORTH = 10.0  # that is an end or a fork
 NAMES_LAST_WORTH = 1e9  # the last place of a named stretch goes last of all
 GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly between whole numbers
 
@@ -64,7 +65,7 @@ class Map:
         self.places: dict[int, Location] = {}
         self.keyframes = Keyframes(capacity + 1)
         self.revision = self.next_id = 0
-        self._around: dict[int, dict[int, int]] = {}
+        self._around: dict[int, Neighbourhood] = {}
         self._revalue: set[int] = set()
 
     @property
@@ -138,17 +139,15 @@ class Map:
         place = self.places.get(least)
         self.remove(least)
         if place:
-            for (source, before), (target, after) in product(
-                place.behind.items(), place.ahead.items()
-            ):
+            for source, target in product(place.behind, place.ahead):
                 if target not in self.around(source):
-                    self.link(source, target, before + after)
+                    self.link(source, target, place.behind[source] + place.ahead[target])
 
-    def around(self, place_id: int) -> dict[int, int]:
-        """Return the places near one, each with how many links ahead it is; negative if behind."""
-        if place_id not in self.places:
-            return {}
+    def around(self, place_id: int) -> Neighbourhood:
+        """Return the places near one. There are none around a place that has gone."""
         if place_id not in self._around:
+            if place_id not in self.places:
+                return Neighbourhood({})
             found = {place_id: 0}
             ahead, behind = {place_id}, {place_id}
             for links in range(1, RADIUS + 1):
@@ -156,13 +155,12 @@ class Map:
                 found |= dict.fromkeys(ahead, links)
                 behind = {p for at in behind for p in self.places[at].behind if p not in found}
                 found |= dict.fromkeys(behind, -links)
-            self._around[place_id] = found
+            self._around[place_id] = Neighbourhood(found, self.steps_ahead(place_id))
         return self._around[place_id]
 
     def steps_ahead(self, place_id: int) -> int:
         """Return how many steps lie between a place and the next."""
-        place = self.places.get(place_id)
-        return min(place.ahead.values(), default=1) if place else 1
+        return min(self.places[place_id].ahead.values(), default=1)
 
     def spacing(self, place_id: int) -> float:
         """Return how many metres lie between a place that has a pose and its further neighbour."""
@@ -174,20 +172,21 @@ class Map:
             sides += sorted(math.dist(place.pose[:2], pose[:2]) for pose in near)[:1]
         if not sides:
             return USUAL_SPACING
-        return min(max(sides), 2 * min(sides) + 1)  # a far longer link is one the robot was carried
+        longest_driven = 2 * min(sides) + 1  # along a far longer link, the robot was carried
+        return min(max(sides), longest_driven)
 
     def _worth(self, place_id: int) -> float:
         """Return the gap that a place would leave, in steps, and more if it was taught."""
         place = self.places[place_id]
-        if place.name and all(
-            self.places[p].name != place.name for p in place.ahead | place.behind
-        ):
+        names_beside = {self.places[other].name for other in place.ahead | place.behind}
+        if place.name and place.name not in names_beside:
             return NAMES_LAST_WORTH
         gap: float = max(place.ahead.values(), default=1) + max(place.behind.values(), default=1)
         gap *= NAMED_WORTH if place.name else POSED_WORTH if place.pose else 1.0
         if not len(place.ahead) == len(place.behind) == 1:
             gap *= END_WORTH
-        return gap + place_id * GOLDEN % 1 / 2  # equal gaps go evenly, and not from one end
+        tie_break = (place_id * GOLDEN % 1) / 2  # equal gaps go evenly, and not from one end
+        return gap + tie_break
 
     def _relabelled(self, place_id: int) -> None:
         place = self.places[place_id]
@@ -196,8 +195,9 @@ class Map:
         self._changed(place_id, *place.ahead, *place.behind)
 
     def _relinked(self, *place_ids: int) -> None:
-        for place_id in place_ids if self._around else ():
-            for other in self.around(place_id):
+        if self._around:  # it is empty while a map is being loaded
+            stale = [other for place_id in place_ids for other in self.around(place_id)]
+            for other in stale:
                 self._around.pop(other, None)
         self._changed(*place_ids)
 

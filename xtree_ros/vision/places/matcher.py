@@ -11,13 +11,14 @@ import numpy as np
 from xtree_ros.vision.places.alignment import UNIT, Alignment
 from xtree_ros.vision.places.edges import COLUMNS, ROWS, signatures
 from xtree_ros.vision.places.keyframes import Keyframe, Keyframes
-from xtree_ros.vision.places.usual import UsualView
+from xtree_ros.vision.places.mean_view import MeanView
 from xtree_ros.vision.places.view import View
 
 SHORTLIST = 20  # places whose first views are compared in detail, chosen by their signatures
-BEHIND = 2  # and keyframes from just behind the robot, to tell whether it has left them
-STEP = 0.66  # a view that keeps less than this share of its similarity to itself is another view,
-TURN = 0.1  # and so is one that has shifted by this much of the frame
+BEHIND = 2  # keyframes from just behind the robot are compared too, to tell if it has left them
+# Two views are a step apart if their likeness is below the first, or their shift above the second.
+SAME_VIEW = 0.66
+SAME_VIEW_SHIFT = 0.1  # of the frame
 
 
 class Matches:
@@ -40,15 +41,19 @@ class Matches:
 
     def same_view(self, which: int) -> bool:
         """Say whether one of the descriptors is less than a step from the view."""
-        return self.likeness[which] >= STEP and max(map(abs, self.alignment.shift(which))) < TURN
+        return (
+            self.likeness[which] >= SAME_VIEW
+            and max(map(abs, self.alignment.shift(which))) < SAME_VIEW_SHIFT
+        )
 
     def closest(self, choices: Iterable[int]) -> int | None:
         """Of some descriptors, choose the one seen from closest by, if any is much alike."""
 
         def closeness(which: int) -> float:
-            return self.likeness[which] - (1 - STEP) / TURN * abs(self.alignment.shift(which)[0])
+            sideways = abs(self.alignment.shift(which)[0]) / SAME_VIEW_SHIFT  # in steps
+            return self.likeness[which] - (1 - SAME_VIEW) * sideways
 
-        alike = [which for which in choices if self.likeness[which] >= STEP]
+        alike = [which for which in choices if self.likeness[which] >= SAME_VIEW]
         return max(alike, key=closeness, default=None)
 
 
@@ -56,20 +61,20 @@ class Comparison(NamedTuple):
     """One view, compared with some keyframes and then with the view of the last step.
 
     Attributes:
-        todays: Which keyframes may share today's light, since they are later views or fresh.
+        same_light: Which keyframes may share the view's light, since they are later views or fresh.
         shortlisted: How many of the keyframes, from the first, were chosen by their signatures.
         candidates: How many may be an answer. The rest are just behind the robot.
-        left: The same count among all the map's keyframes.
+        eligible: The same count among all the map's keyframes.
         follows: Whether there was a last step. If not, the view is compared with itself.
     """
 
     view: View
     keyframes: list[Keyframe]
-    todays: np.ndarray
+    same_light: np.ndarray
     matches: Matches
     shortlisted: int
     candidates: int
-    left: int
+    eligible: int
     follows: bool
 
     @property
@@ -80,9 +85,10 @@ class Comparison(NamedTuple):
 
 def compare(
     view: View,
-    usual: UsualView,
+    mean_view: MeanView,
     keyframes: Keyframes,
-    left: int,
+    *,
+    eligible: int | None = None,
     expected: Iterable[int] = (),
     last: View | None = None,
     length: int = SHORTLIST,
@@ -90,23 +96,30 @@ def compare(
 ) -> Comparison:
     """Compare a view with the keyframes that are most like it, and with those that are expected.
 
-    Only the first `left` keyframes may be an answer. `expected` holds indices. Keyframes from
-    `fresh_id` on were made a moment ago.
+    If `eligible` is given, only so many keyframes, from the first, may be an answer. `expected`
+    holds indices. Keyframes from `fresh_id` on were made a moment ago.
     """
-    turns = signatures(usual.distinctive(view.cells, share=1))
-    at, scores = keyframes.sifted(turns, 0, left)
-    # Views in today's light are all more alike, and would crowd out the places that have none.
-    todays = keyframes.later | (keyframes.ids >= fresh_id)
-    shortlist = _highest(at[~todays[at]], scores[~todays[at]], length)
-    shortlist += _highest(at[todays[at]], scores[todays[at]], length // 2)
-    behind = _highest(*keyframes.sifted(turns, left, len(keyframes)), BEHIND)
+    eligible = len(keyframes) if eligible is None else eligible
+    turns = signatures(mean_view.distinctive(view.cells, share=1))
+    indices, scores = keyframes.sifted(turns, 0, eligible)
+    # Views in the same light are all more alike, and would crowd out the places that have none.
+    same_light = keyframes.later | (keyframes.ids >= fresh_id)
+    in_same_light = same_light[indices]
+    shortlist = _highest(indices[~in_same_light], scores[~in_same_light], length)
+    shortlist += _highest(indices[in_same_light], scores[in_same_light], length // 2)
+    behind = _highest(*keyframes.sifted(turns, eligible, len(keyframes)), BEHIND)
     chosen = shortlist + sorted({*expected, *behind}.difference(shortlist))
     compared = [keyframes[index] for index in chosen]
     descriptors = [*(keyframe.descriptor for keyframe in compared), (last or view).stored]
-    matches = Matches(view.cells, usual.distinctive(view.cells), descriptors)
-    candidates = sum(index < left for index in chosen)
     return Comparison(
-        view, compared, todays[chosen], matches, len(shortlist), candidates, left, last is not None
+        view=view,
+        keyframes=compared,
+        same_light=same_light[chosen],
+        matches=Matches(view.cells, mean_view.distinctive(view.cells), descriptors),
+        shortlisted=len(shortlist),
+        candidates=sum(index < eligible for index in chosen),
+        eligible=eligible,
+        follows=last is not None,
     )
 
 

@@ -11,6 +11,7 @@ from xtree_ros.vision.layers.concepts import Concepts
 from xtree_ros.vision.layers.sketch import BLANK, Sketch
 from xtree_ros.vision.places import editing
 from xtree_ros.vision.places.answers import Answers, best_match
+from xtree_ros.vision.places.change_monitor import ChangeMonitor
 from xtree_ros.vision.places.changes.event import Event
 from xtree_ros.vision.places.clock import Clock
 from xtree_ros.vision.places.keyframes import Keyframe
@@ -18,17 +19,17 @@ from xtree_ros.vision.places.map import Map
 from xtree_ros.vision.places.place import Place
 from xtree_ros.vision.places.poses import Pose, aged, checked_pose
 from xtree_ros.vision.places.reckoning import Reckoning
-from xtree_ros.vision.places.route import Frame, Route
+from xtree_ros.vision.places.route import Observation, Route
 from xtree_ros.vision.places.saving import map_state, restore_map
 from xtree_ros.vision.places.standstill import PATIENCE_SECONDS
 from xtree_ros.vision.places.turning import Turning
-from xtree_ros.vision.places.view import NOISE, View
-from xtree_ros.vision.places.watch import Watch
+from xtree_ros.vision.places.view import SKETCH_NOISE, View
 from xtree_ros.vision.settings import Settings
 
 MAX_NAME = 200  # letters
-ANSWER_SECONDS = 0.199  # an answer stands for this long,
-SUDDEN = 0.5, 22.0  # unless the view changes by this share of its contrast, or these grey values
+ANSWER_SECONDS = 0.199  # an answer stands for this long, unless the view changes suddenly
+SUDDEN_SHARE = 0.5  # a change is sudden from this share of the view's contrast
+SUDDEN_GREY = 22.0  # or from this many grey values
 
 
 class PlaceMemory:
@@ -51,7 +52,7 @@ class PlaceMemory:
         self._settings = settings
         self.map = Map(settings.max_keyframes)
         self._answers = Answers(self.map, settings.min_score)
-        self._watch = Watch(self.map, self._answers.camera)
+        self._changes = ChangeMonitor(self.map, self._answers.camera)
         self._frames = 0
         self._remembering = False  # at the last frame
         self.begin_route()
@@ -76,16 +77,16 @@ class PlaceMemory:
 
     def begin_route(self) -> None:
         """Start another recording: forget where the robot is, and let every keyframe answer."""
-        self.route = Route(self.map, self._answers, self._watch, self._settings)
+        self.route = Route(self.map, self._answers, self._changes, self._settings)
         self._clock = Clock(max(self._settings.recent_seconds, PATIENCE_SECONDS))
         self._first_id = self.map.next_id
         self.forget_odometry()
 
     def forget_odometry(self) -> None:
         """Drop the poses that are in an odometry frame. Call it when that frame has restarted."""
-        self.route.upkeep.forget_odometry()
+        self.route.mapper.forget_odometry()
         self.route.tracker.reckoning = Reckoning(self.map)
-        self._watch.events.log.forget_positions()
+        self._changes.events.log.forget_positions()
         self.turning.begin_route()
         self._standing: tuple[Place, Sketch, float] | None = None  # an answer, its view and time
 
@@ -99,14 +100,14 @@ class PlaceMemory:
         self.turning.geometry = concepts.geometry
         if not self._settings.max_keyframes:
             return place
-        if not concepts.sketch.differs(BLANK, NOISE):
+        if not concepts.sketch.differs(BLANK, SKETCH_NOISE):
             self.problem, self._standing = "the view is dark or blank", None
             return place
         if answer := self._answer_that_stands(concepts.sketch):
             return replace(
                 answer, frame=place.frame, stamp_ns=place.stamp_ns, remembered=False, events=()
             )
-        place = self.route.look(self._frame(concepts, pose), place, self._clock.now, remember)
+        place = self.route.look(self._observation(concepts, pose), place, self._clock.now, remember)
         self._remembering = remember
         if remember and pose and not pose.odometry:
             self.pose_source = self.incoming_source
@@ -118,9 +119,10 @@ class PlaceMemory:
         """Make this frame a keyframe, whatever it shows."""
         if not self._settings.max_keyframes:
             raise ValueError("max_keyframes is 0, so no frame can be remembered")
-        frame, number = self._frame(concepts, checked_pose(pose)), self.map.next_id
-        place, self.route.oldest = self._next(stamp_ns), -math.inf
-        self.map.add(frame.as_keyframe(self._view(frame), place, number))
+        seen, number = self._observation(concepts, checked_pose(pose)), self.map.next_id
+        place = self._next(stamp_ns)
+        self.route.oldest = -math.inf
+        self.map.add(seen.as_keyframe(self._view(seen), place, number))
         if number > self._first_id and number - 1 in self.map.places:
             self.map.link(number - 1, number, 1)
         self.map.trim()
@@ -128,21 +130,23 @@ class PlaceMemory:
 
     def match(self, concepts: Concepts, stamp_ns: int = 0) -> Place:
         """Answer this frame as the next step, from all the keyframes and `history` frames."""
-        frame = self._frame(concepts, None)
-        sighting = self.route.tracker.match(self._view(frame))
-        match = best_match(self.map, sighting, by_looks=True)
-        place = self._answers.give(self._next(stamp_ns), sighting, match)
-        return self._watch.compare(place, sighting.compared.view, match.pictures if match else ())
+        seen = self._observation(concepts, None)
+        recognition = self.route.tracker.match(self._view(seen))
+        match = best_match(self.map, recognition, by_looks=True)
+        place = self._answers.give(self._next(stamp_ns), recognition, match)
+        return self._changes.compare(
+            place, recognition.compared.view, match.references if match else ()
+        )
 
     def finish_events(self) -> list[Event]:
         """Return the events of the changes that are still in view. Call it after the last frame."""
-        return self._watch.events.finish(self._remembering)
+        return self._changes.events.finish(self._remembering)
 
     def accept(self) -> int:
         """Make every change that has been seen normal, and return how many there were."""
         self.route.get_used_to_view()
         self._standing = None
-        return self._watch.events.accept()
+        return self._changes.events.accept()
 
     def rename(self, old: str | Collection[int], new: str) -> None:
         """Give a name, or with "" none, to the places that have the name or the ids `old`."""
@@ -172,30 +176,30 @@ class PlaceMemory:
         state = map_state(self.map)
         state.values |= {"frames": self._frames, "pose_source": self.pose_source}
         self._answers.camera.add_to(state)
-        self._watch.events.log.add_to(state)
+        self._changes.events.log.add_to(state)
         return state
 
     def restore(self, state: State) -> None:
         """Fill a new memory from a snapshot."""
         self._frames, self.pose_source = state.count("frames"), str(state.values["pose_source"])
         self._answers.camera.restore(state)
-        self._watch.events.log.restore(state)
+        self._changes.events.log.restore(state)
         restore_map(state, self.map)
         self.begin_route()
 
-    def _frame(self, concepts: Concepts, pose: Pose | None) -> Frame:
+    def _observation(self, concepts: Concepts, pose: Pose | None) -> Observation:
         pixels = concepts.frame if concepts.bgr is None else concepts.bgr
-        return Frame(pixels, concepts.sketch, pose, self.name)
+        return Observation(pixels, concepts.sketch, pose, self.name)
 
-    def _view(self, frame: Frame) -> View:
-        return View(frame.pixels, frame.sketch, self._answers.camera.levelling)
+    def _view(self, seen: Observation) -> View:
+        return View(seen.pixels, seen.sketch, self._answers.camera.levelling)
 
     def _answer_that_stands(self, sketch: Sketch) -> Place | None:
         """Return the last answer, if it is so young and its view so alike that it will do."""
         if self._standing is None:
             return None
         answer, answered, when = self._standing
-        sudden = max(NOISE, min(SUDDEN[0] * sketch.contrast, SUDDEN[1]))
+        sudden = max(SKETCH_NOISE, min(SUDDEN_SHARE * sketch.contrast, SUDDEN_GREY))
         age = self._clock.now - when
         if age >= ANSWER_SECONDS or sketch.differs(answered, sudden):
             return None

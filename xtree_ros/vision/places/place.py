@@ -30,7 +30,7 @@ class Place:
         offset: How much further right the scene lies than in `match`, in frame widths. It is
             positive when the robot has turned left.
         pose: Where the robot is by sight, on a revisit of a keyframe that has a pose.
-        events: The changes that are reported with this frame. Earlier frames showed them.
+        events: The changes that are reported with this frame. Reference frames showed them.
     """
 
     frame: int

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 SPEED = 0.5  # metres a second, assumed where nothing measures it
-TURN_RATE = 0.5  # and radians a second
+TURN_RATE = 0.5  # radians a second, assumed likewise
 DRIFT = 0.03  # odometry's error, as a share of the distance driven or the angle turned
-VEER = 0.01  # and its error in heading, in radians for each metre
+VEER = 0.01  # odometry's error in heading, in radians for each metre
+LARGEST_NUMBER = 1e18  # in a pose
 
 
 class Pose(NamedTuple):
@@ -30,16 +31,19 @@ def checked_pose(pose: Sequence[Any] | None) -> Pose | None:
     if pose is None:
         return None
     x, y, yaw, frame, position_variance, yaw_variance, odometry = Pose(*pose)
-    numbers = float(x), float(y), float(yaw), float(position_variance), float(yaw_variance)
-    if not (all(abs(number) < 1e18 for number in numbers) and min(numbers[3:]) >= 0):
+    position = float(x), float(y), float(yaw)
+    variances = float(position_variance), float(yaw_variance)
+    finite = all(abs(number) < LARGEST_NUMBER for number in position + variances)
+    if not finite or min(variances) < 0:
         raise ValueError(f"a pose needs finite numbers and no negative variance, not {pose}")
-    return Pose(*numbers[:3], str(frame), *numbers[3:], bool(odometry))
+    return Pose(*position, str(frame), *variances, bool(odometry))
 
 
 def moved(pose: Pose, before: Sequence[float], after: Sequence[float]) -> Pose:
     """Move a pose as the robot has moved between two others, each an x, a y and a yaw."""
-    step = complex(after[0] - before[0], after[1] - before[1]) * cmath.rect(1, pose.yaw - before[2])
-    yaw = math.remainder(pose.yaw + after[2] - before[2], math.tau)
+    (x_before, y_before, yaw_before), (x_after, y_after, yaw_after) = before[:3], after[:3]
+    step = complex(x_after - x_before, y_after - y_before) * cmath.rect(1, pose.yaw - yaw_before)
+    yaw = math.remainder(pose.yaw + yaw_after - yaw_before, math.tau)
     return pose._replace(x=pose.x + step.real, y=pose.y + step.imag, yaw=yaw)
 
 

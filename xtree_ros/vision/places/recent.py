@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from xtree_ros.vision.places.keyframes import Keyframes
 
-LEFT = 8.0  # how far the robot must go to have left a place, in least steps
+LEFT_STEPS = 8.0  # how far the robot must go to have left a place, in steps
 
 
 class RecentKeyframes:
     """Follows the keyframes that were made on the present route.
 
     To come back to a place, the robot must have left it. So a keyframe is no answer until it is
-    both `seconds` old and LEFT behind.
+    both `seconds` old and LEFT_STEPS steps behind.
     """
 
     def __init__(self, seconds: float) -> None:
@@ -31,11 +31,11 @@ class RecentKeyframes:
         while self._behind and next(reversed(self._behind)) >= first_id:
             self._behind.popitem()
 
-    def left(self, keyframes: Keyframes, now: float, travelled: float) -> int:
+    def count_left(self, keyframes: Keyframes, now: float, travelled: float) -> int:
         """Count the keyframes, from the first, that the robot has left."""
         while self._behind:
             first, (made, last_seen) = next(iter(self._behind.items()))
-            if now - made < self._seconds or travelled - last_seen < LEFT:
+            if now - made < self._seconds or travelled - last_seen < LEFT_STEPS:
                 return keyframes.index_of(first)
             del self._behind[first]
         return len(keyframes)

@@ -13,11 +13,11 @@ from xtree_ros.vision.places.poses import DRIFT, VEER, Pose, moved
 
 BESIDE_METRES = 0.35  # how far from a place's pose the robot usually is, besides half its spacing
 BESIDE_RADIANS = 0.35
-FOR = 2.0  # a sure pose multiplies the odds of the place that it is at by e to this power
-AGAINST = -2.5  # and those of a place elsewhere by this one
-STEP_METRES = 1.0  # a step is no longer than this, unless it would take less time
-STEP_SECONDS = 1.0  # than this
-STILL = 0.01  # metres and radians: a robot that has moved less has not moved
+MOST_FOR = 2.0  # a sure pose multiplies the odds of the place that it is at by e to this power
+MOST_AGAINST = -2.5  # it multiplies those of a place elsewhere by e to this power
+STEP_METRES = 1.0  # a robot that has gone this far has made a step, whatever it sees
+STEP_SECONDS = 1.0  # such steps come no more often than this
+STILL_BELOW = 0.01  # metres and radians: a robot that has moved less has not moved
 TOP_SPEED = 3.0  # metres a second: a pose that moves faster, and by over a metre more, has jumped
 
 
@@ -72,10 +72,11 @@ class Reckoning:
             return
         before, self._at_step = self._at_step, (self._given, now)
         if before:
-            metres = math.dist(before[0][:2], self._given[:2])
-            radians = abs(math.remainder(before[0].yaw - self._given.yaw, math.tau))
-            jumped = metres > 1 + TOP_SPEED * (now - before[1])
-            if jumped or max(metres, radians) < STILL or (cut and radians < BESIDE_RADIANS):
+            pose, when = before
+            metres = math.dist(pose[:2], self._given[:2])
+            radians = abs(math.remainder(pose.yaw - self._given.yaw, math.tau))
+            jumped = metres > 1 + TOP_SPEED * (now - when)
+            if jumped or max(metres, radians) < STILL_BELOW or (cut and radians < BESIDE_RADIANS):
                 self._trusted_from = self._map.next_id
             else:
                 self.stride = metres
@@ -95,7 +96,7 @@ class Reckoning:
                 metres = BESIDE_METRES + self._map.spacing(place) / 2
                 apart = deviations(pose, estimate, metres, BESIDE_RADIANS)
                 sure = metres**2 / (metres**2 + pose.position_variance + estimate.position_variance)
-                log_ratios[index] = max(FOR * sure - apart**2 / 2, AGAINST)
+                log_ratios[index] = max(MOST_FOR * sure - apart**2 / 2, MOST_AGAINST)
                 trusted = place >= self._trusted_from and not pose.odometry
                 ruled_out[index] = apart >= DISAGREE and trusted
         return log_ratios, ruled_out

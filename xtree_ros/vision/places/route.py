@@ -10,25 +10,26 @@ from typing import NamedTuple
 import numpy as np
 
 from xtree_ros.vision.layers.sketch import Sketch
-from xtree_ros.vision.places import likelihood
 from xtree_ros.vision.places.answers import Answers, Match, as_familiar, best_match
+from xtree_ros.vision.places.change_monitor import ChangeMonitor, ViewContext
+from xtree_ros.vision.places.changes.regions import CHANGED
 from xtree_ros.vision.places.keyframes import Keyframe
-from xtree_ros.vision.places.knocks import Knocks
+from xtree_ros.vision.places.knocks import KnockDetector
 from xtree_ros.vision.places.map import Map
-from xtree_ros.vision.places.matcher import STEP
+from xtree_ros.vision.places.mapping import SURE, Mapper
+from xtree_ros.vision.places.matcher import SAME_VIEW
 from xtree_ros.vision.places.place import Place
 from xtree_ros.vision.places.poses import Pose, best_pose
 from xtree_ros.vision.places.standstill import Standstill
-from xtree_ros.vision.places.tracking import Sighting, Tracker
-from xtree_ros.vision.places.upkeep import SURE, Upkeep
+from xtree_ros.vision.places.tracking import Recognition, Tracker
 from xtree_ros.vision.places.view import View, jpeg
-from xtree_ros.vision.places.watch import Moment, Watch
 from xtree_ros.vision.settings import Settings
 
-LEAST_OVERLAP = 0.75 * STEP  # the likeness from which the shift between two steps' views is trusted
+# The likeness from which the shift between two steps' views is trusted.
+LEAST_OVERLAP = 0.75 * SAME_VIEW
 
 
-class Frame(NamedTuple):
+class Observation(NamedTuple):
     """A frame as it comes to the place memory, with its pose and the name in force."""
 
     pixels: np.ndarray
@@ -58,45 +59,53 @@ class Route:
         oldest: When the first keyframe was made, by the route's clock.
     """
 
-    def __init__(self, graph: Map, answers: Answers, watch: Watch, settings: Settings) -> None:
+    def __init__(
+        self, graph: Map, answers: Answers, changes: ChangeMonitor, settings: Settings
+    ) -> None:
         self.tracker = Tracker(graph, settings)
-        self.upkeep = Upkeep(graph, self.tracker, answers.camera.turning)
+        self.mapper = Mapper(graph, self.tracker, answers.camera.turning)
         self.oldest = -math.inf if graph.keyframes else math.inf
         self._map, self._answers, self._wait = graph, answers, settings.recent_seconds
-        self._watch = watch
-        watch.events.begin_route()
+        self._changes = changes
+        changes.events.begin_route()
         answers.camera.begin_route()
-        self._knocks = Knocks(graph, self.tracker, answers.camera.levelling)
+        self._knocks = KnockDetector(graph, self.tracker, answers.camera.levelling)
         self._standstill: Standstill | None = None
-        self._at_rest = self.tracker.track, self.upkeep.trail, graph.next_id
+        self._at_rest = self.tracker.progress, self.mapper.trail, graph.next_id
 
-    def look(self, frame: Frame, place: Place, now: float, remember: bool) -> Place:
+    def look(self, seen: Observation, place: Place, now: float, remember: bool) -> Place:
         """Take a frame from its edges to an answer."""
-        tracker = self.tracker
-        view = View(frame.pixels, frame.sketch, self._answers.camera.levelling)  # edges
-        standstill = self._follow_standstill(view, frame.pose, now)
-        compared = tracker.compare(view, now)  # matcher
-        margins = likelihood.measure(compared, self._map)
-        sighting = tracker.update(compared, margins, frame.pose, now, standstill.still)  # filter
-        if levelling := self._knocks.follow(sighting, now):
+        view = View(seen.pixels, seen.sketch, self._answers.camera.levelling)  # edges
+        standstill = self._follow_standstill(view, seen.pose, now)
+        compared = self.tracker.compare(view, now)  # matcher
+        recognition = self.tracker.update(compared, seen.pose, now, standstill.still)  # filter
+        if levelling := self._knocks.follow(recognition, now):
             self._answers.camera.levelling, self._standstill = levelling, None
-            return self.look(frame, place, now, remember)
-        self._follow_turn(sighting, frame.pose)
-        match = best_match(self._map, sighting)
-        knows_places = now - self.oldest >= self._wait
-        if knows_places:  # pose and name
-            place = self._answers.give(place, sighting, match)
+            return self.look(seen, place, now, remember)
+        self._follow_turn(recognition, seen.pose)
+
+        match = best_match(self._map, recognition)
         sure = match if match and match.probability >= SURE else None
+        can_answer = now - self.oldest >= self._wait
+        if can_answer:  # pose and name
+            place = self._answers.give(place, recognition, match)
         if sure and place.pose:
-            place = replace(place, pose=tracker.reckoning.correct(place.pose, sighting.stepped))
-        pose = best_pose(frame.pose, place.pose)
-        moment = Moment(now, tracker.track.travelled, sighting.stepped, pose, remember)
-        pictures = match.pictures if match else ()
-        place = self._watch.look(place, view, pictures, standstill, moment)  # change
-        unmoved = standstill.still or standstill.intruded
-        if remember and knows_places and unmoved and standstill.seconds >= self._wait:
-            place = as_familiar(place, sighting)
-        if remember and self._remember(frame, place, sighting, sure, standstill, now):  # map
+            pose = self.tracker.reckoning.correct(place.pose, recognition.stepped)
+            place = replace(place, pose=pose)
+
+        context = ViewContext(
+            seconds=now,
+            step=self.tracker.progress.travelled,
+            stepped=recognition.stepped,
+            pose=best_pose(seen.pose, place.pose),
+            remember=remember,
+        )
+        references = match.references if match else ()
+        place = self._changes.look(place, view, references, standstill, context)  # change
+
+        if remember and can_answer and standstill.has_lasted(self._wait):
+            place = as_familiar(place, recognition)
+        if remember and self._remember(seen, place, recognition, sure, standstill, now):  # map
             place = replace(place, remembered=True)
         return place
 
@@ -106,51 +115,52 @@ class Route:
 
     def _remember(
         self,
-        frame: Frame,
+        seen: Observation,
         place: Place,
-        sighting: Sighting,
+        recognition: Recognition,
         sure: Match | None,
         standstill: Standstill,
         now: float,
     ) -> bool:
         """Bring the map up to date, and say whether the frame became a keyframe."""
-        view = sighting.compared.view
+        view = recognition.compared.view
         self._answers.camera.keep()
-        standstill.get_used_to(view, place.change >= 0.5, now, self._wait)
+        standstill.get_used_to(view, place.change >= CHANGED, now, self._wait)
         if sure:
-            self.upkeep.label(
-                sure.keyframe.place, frame.name, frame.pose, sure.offset, sure.likeness
-            )
-        elif standstill.parked and sighting.resting_at:
+            self.mapper.label(sure.keyframe.place, seen.name, seen.pose, sure.shift, sure.likeness)
+        elif standstill.parked and recognition.resting_at:
             # A localiser may be heard only after the place where the robot started was made.
-            start = sighting.resting_at
-            pose = None if start.pose and not start.pose.odometry else frame.pose
-            self.upkeep.label(start.place, frame.name, pose)
+            start = recognition.resting_at
+            pose = None if start.pose and not start.pose.odometry else seen.pose
+            self.mapper.label(start.place, seen.name, pose)
         # What may be only a passer-by must not push another keyframe out.
         has_room = len(self._map.keyframes) < self._map.capacity or not standstill.parked
-        if standstill.intruded or not (has_room and (sighting.stepped or not self._map.keyframes)):
+        is_due = recognition.stepped or not self._map.keyframes
+        if standstill.intruded or not (has_room and is_due):
             return False
-        keyframe = partial(frame.as_keyframe, view, place)
-        kept = self.upkeep.add_step(sighting, keyframe, now, self._watch.events.in_view)
+        keyframe = partial(seen.as_keyframe, view, place)
+        kept = self.mapper.add_step(recognition, keyframe, now, self._changes.events.in_view)
         if kept:
             self.oldest = min(self.oldest, now)
         return kept
 
-    def _follow_turn(self, sighting: Sighting, pose: Pose | None) -> None:
+    def _follow_turn(self, recognition: Recognition, pose: Pose | None) -> None:
         """Learn what the robot's turn since the last step has done to the view."""
-        matches, shift = sighting.compared.matches, None
-        if pose and sighting.compared.follows and matches.likeness[-1] >= LEAST_OVERLAP:
+        matches, shift = recognition.compared.matches, None
+        if pose and recognition.compared.follows and matches.likeness[-1] >= LEAST_OVERLAP:
             shift = complex(*matches.alignment.shift(-1))
-        self._answers.camera.turning.follow(pose, shift, sighting.stepped)
+        self._answers.camera.turning.follow(pose, shift, recognition.stepped)
 
     def _follow_standstill(self, view: View, pose: Pose | None, now: float) -> Standstill:
         """If the camera turns out not to have moved, take back the steps that passers-by caused."""
         standstill, tracker = self._standstill, self.tracker
         if standstill and not standstill.blocked:
-            self._at_rest = tracker.track, self.upkeep.trail, self._map.next_id
-        if not (standstill and standstill.holds(view, tracker.track.usual.scenery, pose, now)):
+            self._at_rest = tracker.progress, self.mapper.trail, self._map.next_id
+        if not (
+            standstill and standstill.holds(view, tracker.progress.mean_view.scenery, pose, now)
+        ):
             self._standstill = standstill = Standstill(view, pose, now)
         elif standstill.still:
-            tracker.track, self.upkeep.trail, first_id = self._at_rest
-            self.upkeep.take_back(first_id)
+            tracker.progress, self.mapper.trail, first_id = self._at_rest
+            self.mapper.take_back(first_id)
         return standstill

@@ -11,7 +11,7 @@ from xtree_ros.vision.places import alignment
 from xtree_ros.vision.places.keyframes import Keyframe
 from xtree_ros.vision.places.locating import PASSES, consensus
 from xtree_ros.vision.places.map import MAX_VIEWS, Map
-from xtree_ros.vision.places.poses import Pose
+from xtree_ros.vision.places.poses import LARGEST_NUMBER, Pose
 from xtree_ros.vision.places.view import cells_of
 
 DESCRIPTOR_BYTES = alignment.BLOCKS * alignment.BLOCK_SIZE
@@ -19,28 +19,32 @@ DESCRIPTOR_BYTES = alignment.BLOCKS * alignment.BLOCK_SIZE
 
 def map_state(graph: Map) -> State:
     """Take a snapshot. Poses in an odometry frame are left out: the next start has another."""
-    frames: list[Keyframe] = graph.keyframes[:]
+    keyframes: list[Keyframe] = graph.keyframes[:]
     texts = {"": 0}  # the names of places and of TF frames, each with its number
+
+    def number_of(text: str) -> int:
+        return texts.setdefault(text, len(texts))
+
+    # Flat lists of numbers become arrays much faster than lists of rows do.
     entries: list[int] = []
-    for k in frames:
-        name = texts.setdefault(k.name, len(texts))
-        entries += k.id, k.frame, k.stamp_ns, len(k.picture_file), name, k.place
+    for k in keyframes:
+        entries += k.id, k.frame, k.stamp_ns, len(k.picture_file), number_of(k.name), k.place
     links: list[int] = []
     fixes: list[float] = []
     for place_id, place in graph.places.items():
         for target, steps in place.ahead.items():
             links += place_id, target, steps
-        for fix in place.fixes:
-            if not fix.odometry:
-                fixes += place_id, texts.setdefault(fix.frame, len(texts)), *fix[:3], *fix[4:6]
-    offsets = np.array([k.offset for k in frames], complex)
+        for x, y, yaw, frame, position_variance, yaw_variance, odometry in place.fixes:
+            if not odometry:
+                fixes += place_id, number_of(frame), x, y, yaw, position_variance, yaw_variance
+    shifts = np.array([k.shift for k in keyframes], complex)
     arrays = {
         "entries": np.array(entries, np.int64).reshape(-1, 6),
-        "views": np.column_stack([offsets.real, offsets.imag, [k.likeness for k in frames]]),
+        "views": np.column_stack([shifts.real, shifts.imag, [k.likeness for k in keyframes]]),
         "links": np.array(links, np.int64).reshape(-1, 3),
         "fixes": np.array(fixes, np.float64).reshape(-1, 7),
-        "pictures": Joined([k.picture_file for k in frames]),
-        "descriptors": Joined([k.descriptor for k in frames]),
+        "pictures": Joined([k.picture_file for k in keyframes]),
+        "descriptors": Joined([k.descriptor for k in keyframes]),
     }
     return State("keyframes", {"texts": list(texts), "next_id": graph.next_id}, arrays)
 
@@ -61,7 +65,10 @@ def restore_map(state: State, graph: Map) -> None:
 
 def _fixes(state: State, texts: list[str]) -> dict[int, tuple[Pose, ...]]:
     table = state.array("fixes", np.float64, None, 7)
-    require((table[:, [1, 5, 6]] >= 0).all() and (abs(table) < 1e18).all(), "a pose is wrong")
+    frames_and_variances = table[:, [1, 5, 6]]
+    require(
+        (frames_and_variances >= 0).all() and (abs(table) < LARGEST_NUMBER).all(), "a pose is wrong"
+    )
     fixes: dict[int, tuple[Pose, ...]] = {}
     for place, frame, x, y, yaw, *variances in table.tolist():
         fix = Pose(x, y, yaw, texts[int(frame)], *variances)
@@ -87,19 +94,26 @@ def _restore_keyframes(
     require(len(descriptors) in (0, count * DESCRIPTOR_BYTES), "descriptors are cut off")
     require((names >= 0).all(), "a keyframe's name is wrong")
     require(np.isin(places, ids[ids == places]).all() and (places <= ids).all(), "a place is wrong")
-    require(
-        np.unique(places, return_counts=True)[1].max(initial=0) <= MAX_VIEWS, "a place is wrong"
-    )
+    _, view_counts = np.unique(places, return_counts=True)
+    require((view_counts <= MAX_VIEWS).all(), "a place is wrong")
     require((abs(views) < 1e3).all(), "a view is wrong")
     end = 0
     for index, (number, frame, stamp_ns, size, name, place) in enumerate(entries.tolist()):
         picture, end = pictures[end : end + size].tobytes(), end + size
         stored = descriptors[index * DESCRIPTOR_BYTES :][:DESCRIPTOR_BYTES].tobytes()
         own_fixes = fixes.get(place, ())
-        pose, (right, down, likeness) = consensus(own_fixes), views[index].tolist()
-        fit = complex(right, down), likeness
+        right, down, likeness = views[index].tolist()
         keyframe = Keyframe(
-            number, frame, stamp_ns, pose, texts[name], picture, stored, place, *fit
+            id=number,
+            frame=frame,
+            stamp_ns=stamp_ns,
+            pose=consensus(own_fixes),
+            name=texts[name],
+            picture_file=picture,
+            descriptor=stored,
+            place=place,
+            shift=complex(right, down),
+            likeness=likeness,
         )
         if not stored:
             keyframe = replace(keyframe, descriptor=alignment.to_bytes(cells_of(keyframe.image)))

@@ -13,56 +13,60 @@ import numpy as np
 
 from xtree_ros.vision.places import filter as bayes
 from xtree_ros.vision.places import likelihood
+from xtree_ros.vision.places.evidence import Evidence, measure_places
 from xtree_ros.vision.places.keyframes import Keyframe
-from xtree_ros.vision.places.likelihood import EARLIER, USUAL_OVERLAP, Margins
+from xtree_ros.vision.places.likelihood import EARLIER_STEPS, USUAL_OVERLAP, Cues
 from xtree_ros.vision.places.map import Map
-from xtree_ros.vision.places.matcher import SHORTLIST, STEP, Comparison, compare
+from xtree_ros.vision.places.matcher import SAME_VIEW, SHORTLIST, Comparison, compare
+from xtree_ros.vision.places.mean_view import MeanView
 from xtree_ros.vision.places.poses import Pose
 from xtree_ros.vision.places.recent import RecentKeyframes
 from xtree_ros.vision.places.reckoning import Reckoning
 from xtree_ros.vision.places.tuning import FITTED
-from xtree_ros.vision.places.usual import UsualView
-from xtree_ros.vision.places.view import NOISE, View
+from xtree_ros.vision.places.view import SKETCH_NOISE, View
 from xtree_ros.vision.settings import Settings
 
-HINDSIGHT = 40  # steps that are kept, so that a later view can still say where they were
-FOLLOWED = 3  # places of the belief whose neighbours are compared, whatever their signatures say
-EXPECTED = -3, -1, 0, 1, 2, 3, 5  # links from each of those
-UNRELATED = 0.35  # a view that is less like the last step's has nothing in common with it
+HINDSIGHT_STEPS = 40  # steps that are kept, so that a later view can still say where they were
+FOLLOWED_PLACES = (
+    3  # places of the belief whose neighbours are compared, whatever their signatures say
+)
+EXPECTED_LINKS = -3, -1, 0, 1, 2, 3, 5  # links from each of those
+LONG_SHORTLIST = 3 * SHORTLIST  # for `match`, which expects no place and is in no hurry
+CUT = 0.35  # a view that is less like the last step's has nothing in common with it
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class FilterStep:
     """One turn of the filter."""
 
-    margins: Margins
+    evidence: Evidence
     overlap: float  # the view's likeness to that of the step before
-    cues: np.ndarray
+    cues: Cues
     motion: bayes.Motion
     belief: np.ndarray
 
     @cached_property
     def where(self) -> np.ndarray:
-        """The probability of each of `margins.places`, and last that of new ground."""
+        """The probability of each of `evidence.places`, and last that of new ground."""
         return self.belief.sum(axis=0)
 
 
-class Sighting(NamedTuple):
+class Recognition(NamedTuple):
     """What one view says about where the robot is."""
 
     compared: Comparison
-    step: Step
+    step: FilterStep
     near: list[int]  # which of the step's places are the likeliest stretch, from its middle out
     probability: float  # that the robot is on that stretch
-    stepped: bool = False  # whether the view has moved on from the last step's
-    resting_at: Keyframe | None = None  # one just behind the robot, less than a step from the view
+    stepped: bool  # whether the view has moved on from the last step's
+    resting_at: Keyframe | None  # one just behind the robot, less than a step from the view
 
 
-class Track(NamedTuple):
-    """The robot's last steps, the view at the last, and how far it has come in least steps."""
+class Progress(NamedTuple):
+    """The robot's last steps, the view at the last, and how far it has come, in steps."""
 
-    usual: UsualView
-    steps: tuple[Step, ...] = ()
+    mean_view: MeanView
+    steps: tuple[FilterStep, ...] = ()
     view: View | None = None
     travelled: float = 0.0
 
@@ -71,71 +75,87 @@ class Tracker:
     """Where the robot is on one route."""
 
     def __init__(self, graph: Map, settings: Settings) -> None:
-        self.track = Track(UsualView.of(graph.keyframes))
+        self.progress = Progress(MeanView.of(graph.keyframes))
         self.recent = RecentKeyframes(settings.recent_seconds)
         self.reckoning = Reckoning(graph)
         self._map = graph
         self._first_id = graph.next_id
-        self._window: deque[tuple[Margins, float]] = deque(maxlen=settings.history)
+        self._window: deque[tuple[Evidence, float]] = deque(maxlen=settings.history)
         self._last_matched: View | None = None
 
     def restarted(self) -> Tracker:
         """Return a tracker on the same route that does not know where the robot is."""
         other = copy(self)
-        other.track = Track(UsualView.of(self._map.keyframes), travelled=self.track.travelled)
+        other.progress = Progress(
+            MeanView.of(self._map.keyframes), travelled=self.progress.travelled
+        )
         other.reckoning, other.recent = Reckoning(self._map), RecentKeyframes(0)
         return other
 
     def compare(self, view: View, now: float) -> Comparison:
         """Compare a live view with the keyframes that it may show."""
-        left = self.recent.left(self._map.keyframes, now, self.track.travelled)
-        return self.compare_with_first(view, left)
+        eligible = self.recent.count_left(self._map.keyframes, now, self.progress.travelled)
+        return self.compare_with_first(view, eligible)
 
-    def compare_with_first(self, view: View, left: int) -> Comparison:
-        """Do so when only the first `left` keyframes may be an answer."""
-        track, keyframes = self.track, self._map.keyframes
-        fresh_id = max(self._first_id, self._map.next_id - HINDSIGHT)
+    def compare_with_first(self, view: View, eligible: int) -> Comparison:
+        """Do so when only the first `eligible` keyframes may be an answer."""
+        progress, keyframes = self.progress, self._map.keyframes
+        fresh_id = max(self._first_id, self._map.next_id - HINDSIGHT_STEPS)
         return compare(
-            view, track.usual, keyframes, left, self._expected(), track.view, fresh_id=fresh_id
+            view,
+            progress.mean_view,
+            keyframes,
+            eligible=eligible,
+            expected=self._expected(),
+            last=progress.view,
+            fresh_id=fresh_id,
         )
 
     def update(
-        self, compared: Comparison, margins: Margins, pose: Pose | None, now: float, still: bool
-    ) -> Sighting:
+        self, compared: Comparison, pose: Pose | None, now: float, still: bool = False
+    ) -> Recognition:
         """Turn the filter. A view that is no step stands in for the last, so none counts twice."""
-        track, view = self.track, compared.view
+        progress, view = self.progress, compared.view
+        evidence = measure_places(compared, self._map)
         self.reckoning.follow(pose)
         resting_at = self._resting_at(compared)
         if resting_at:
-            self.recent.in_view(resting_at.id, track.travelled)
-        unmoved = track.view and (still or _same_view(compared, track.view))
+            self.recent.in_view(resting_at.id, progress.travelled)
+        unmoved = progress.view and (still or _same_view(compared, progress.view))
         if unmoved and not self.reckoning.has_moved_on(now):
-            step = self._step(margins, track.steps[-1].overlap, track.steps[:-1])
-            return Sighting(compared, step, *self._likeliest(step), False, resting_at)
+            step = self._step(evidence, progress.steps[-1].overlap, progress.steps[:-1])
+            return self._recognition(compared, step, stepped=False, resting_at=resting_at)
 
-        overlap = float(compared.matches.likeness[-1]) if track.view else USUAL_OVERLAP
-        self.reckoning.add_step(now, cut=overlap < UNRELATED)
-        step = self._step(margins, overlap, track.steps)
-        length = 0.0 if resting_at else max(1.0, (1 - overlap) / (1 - STEP))
-        steps = (*track.steps, step)[-HINDSIGHT:]
-        self.track = Track(track.usual.after(view.cells), steps, view, track.travelled + length)
-        return Sighting(compared, step, *self._likeliest(step), True, resting_at)
+        overlap = float(compared.matches.likeness[-1]) if progress.view else USUAL_OVERLAP
+        self.reckoning.add_step(now, cut=overlap < CUT)
+        step = self._step(evidence, overlap, progress.steps)
+        length = 0.0 if resting_at else max(1.0, (1 - overlap) / (1 - SAME_VIEW))
+        steps = (*progress.steps, step)[-HINDSIGHT_STEPS:]
+        self.progress = Progress(
+            progress.mean_view.after(view.cells), steps, view, progress.travelled + length
+        )
+        return self._recognition(compared, step, stepped=True, resting_at=resting_at)
 
-    def match(self, view: View) -> Sighting:
+    def match(self, view: View) -> Recognition:
         """Take a view as a step, by nothing but it and the views within `history`."""
         keyframes, last = self._map.keyframes, self._last_matched
-        usual, self._last_matched = UsualView.of(keyframes), view
-        compared = compare(view, usual, keyframes, len(keyframes), (), last, 3 * SHORTLIST)
+        self._last_matched = view
+        compared = compare(
+            view, MeanView.of(keyframes), keyframes, last=last, length=LONG_SHORTLIST
+        )
         overlap = float(compared.matches.likeness[-1])
         alone = compared._replace(follows=False)  # the last view may be outside `history`
-        self._window.append((likelihood.measure(alone, self._map), overlap))
-        steps: list[Step] = []
-        for margins, overlap in self._window:
-            steps.append(self._step(margins, overlap if steps else USUAL_OVERLAP, steps))
-        return Sighting(compared, steps[-1], *self._likeliest(steps[-1]))
+        self._window.append((measure_places(alone, self._map), overlap))
+        steps: list[FilterStep] = []
+        for evidence, overlap in self._window:
+            steps.append(self._step(evidence, overlap if steps else USUAL_OVERLAP, steps))
+        return self._recognition(compared, steps[-1], stepped=False, resting_at=None)
 
-    def _likeliest(self, step: Step) -> tuple[list[int], float]:
-        return bayes.likeliest(self._map, step.margins.places, step.where)
+    def _recognition(
+        self, compared: Comparison, step: FilterStep, stepped: bool, resting_at: Keyframe | None
+    ) -> Recognition:
+        near, probability = bayes.likeliest(self._map, step.evidence.places, step.where)
+        return Recognition(compared, step, near, probability, stepped, resting_at)
 
     def _resting_at(self, compared: Comparison) -> Keyframe | None:
         behind = range(compared.candidates, len(compared.keyframes))
@@ -143,36 +163,39 @@ class Tracker:
         return next((k for k in alike if self.reckoning.is_beside(k.pose)), None)
 
     def _expected(self) -> list[int]:
-        """Return the keyframes of the places the robot may come to next, with their flanks."""
-        if not self.track.steps:
+        """Return the keyframes of the places that the robot may come to next, and some around."""
+        if not self.progress.steps:
             return []
-        step, graph = self.track.steps[-1], self._map
-        likeliest = np.argsort(-step.where[:-1])[:FOLLOWED].tolist()
+        step, graph = self.progress.steps[-1], self._map
+        likeliest = np.argsort(-step.where[:-1])[:FOLLOWED_PLACES].tolist()
         places = {
             place
             for index in likeliest
-            for place, links in graph.around(step.margins.places[index]).items()
-            if links in EXPECTED
+            for place, links in graph.around(step.evidence.places[index]).items()
+            if links in EXPECTED_LINKS
         }
-        return [graph.keyframes.index_of(view) for p in places for view in graph.places[p].views]
+        views = [view for place in places for view in graph.places[place].views]
+        return graph.keyframes.ids.searchsorted(views).tolist()
 
-    def _step(self, margins: Margins, overlap: float, before: Sequence[Step]) -> Step:
+    def _step(self, evidence: Evidence, overlap: float, before: Sequence[FilterStep]) -> FilterStep:
         """Turn the filter once."""
-        places, last = margins.places, before[-1] if before else None
+        places, last = evidence.places, before[-1] if before else None
         by_pose, ruled_out = self.reckoning.weigh(places)
-        earlier = [step.margins for step in before[-EARLIER:]]
-        cues = likelihood.cues(margins, earlier, overlap, backed=by_pose > 0)
+        earlier = [step.evidence for step in before[-EARLIER_STEPS:]]
+        cues = likelihood.cues_of(evidence, earlier, overlap, by_pose)
         log_ratios = likelihood.log_ratios(cues, FITTED)
-        log_ratios = likelihood.with_pose(log_ratios, by_pose, margins, FITTED)
-        driven = bayes.driven(self._map, last.margins.places if last else (), places)
+        log_ratios = likelihood.with_pose(log_ratios, by_pose, evidence.plain, FITTED)
+        driven = bayes.driven(self._map, last.evidence.places if last else (), places)
         motion = bayes.Motion(driven, ~ruled_out / max(1, len(places)))
         if last:
             prior = bayes.predicted(last.belief, motion, FITTED)
         else:
             prior = bayes.begun(motion.entered, FITTED)
         belief = bayes.corrected(prior, log_ratios)
-        return Step(margins, overlap, cues, motion, belief)
+        return FilterStep(evidence, overlap, cues, motion, belief)
 
 
 def _same_view(compared: Comparison, last: View) -> bool:
-    return compared.matches.same_view(-1) or not compared.view.sketch.differs(last.sketch, NOISE)
+    return compared.matches.same_view(-1) or not compared.view.sketch.differs(
+        last.sketch, SKETCH_NOISE
+    )

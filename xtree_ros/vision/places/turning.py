@@ -14,12 +14,12 @@ from xtree_ros.vision.geometry import Geometry, Lens, Mount
 from xtree_ros.vision.places.poses import Pose
 
 USUAL_FIELD = 1.2  # radians across a frame, until its calibration or the robot's turns show it
-NARROWEST = 0.1  # radians across a frame
-KEPT = 63  # turns, of which the median counts, so that no correction of a localiser's does
-ENOUGH = 5  # turns, from which they count
+NARROWEST_FIELD = 0.1  # radians across a frame
+KEPT_TURNS = 63  # turns, of which the median counts, so that no correction of a localiser's does
+ENOUGH_TURNS = 5  # turns, from which they count
 LEAST_TURN = 0.04  # radians
 LEAST_SHIFT = 0.02  # of the frame
-REACH = 0.22 + 0.1j  # the matcher cannot measure a longer shift to the right or down
+LONGEST_SHIFT = 0.22 + 0.1j  # the matcher cannot measure a longer shift to the right or down
 
 
 class Turning:
@@ -34,7 +34,9 @@ class Turning:
 
     def __init__(self) -> None:
         self.geometry = Geometry()
-        self._rates: deque[complex] = deque(maxlen=KEPT)  # shifts for a radian's turn to the left
+        self._rates: deque[complex] = deque(
+            maxlen=KEPT_TURNS
+        )  # shifts for a radian's turn to the left
         self._measured = 0j  # their median along the axis on which it is larger
         self.begin_route()
 
@@ -57,7 +59,7 @@ class Turning:
         field = 1 / abs(rate) if self._measured else USUAL_FIELD
         if lens:
             field = _field_of_view(lens)[0 if rate.real else 1]
-        return (shift / rate).real * abs(rate) * min(max(field, NARROWEST), math.tau)
+        return (shift / rate).real * abs(rate) * min(max(field, NARROWEST_FIELD), math.tau)
 
     def follow(self, pose: Pose | None, shift: complex | None, stepped: bool) -> None:
         """Take in a view's pose, and its shift since the last step. A step gives one rate."""
@@ -77,20 +79,20 @@ class Turning:
 
     def restore(self, state: State) -> None:
         rates = state.array("turn_rates", np.float64, None, 2)
-        require(len(rates) <= KEPT and (abs(rates) < 1e3).all(), "its turns are wrong")
+        require(len(rates) <= KEPT_TURNS and (abs(rates) < 1e3).all(), "its turns are wrong")
         for right, down in rates.tolist():
             self._add(complex(right, down))
 
     def _add(self, rate: complex) -> None:
         self._rates.append(rate)
-        if len(self._rates) >= ENOUGH:
+        if len(self._rates) >= ENOUGH_TURNS:
             right, down = median(r.real for r in self._rates), median(r.imag for r in self._rates)
             self._measured = _along_one_axis(complex(right, down))
 
 
 def in_reach(shift: complex) -> bool:
     """Say whether a shift is short enough to have been measured."""
-    return abs(shift.real) < REACH.real and abs(shift.imag) < REACH.imag
+    return abs(shift.real) < LONGEST_SHIFT.real and abs(shift.imag) < LONGEST_SHIFT.imag
 
 
 def _along_one_axis(shift: complex) -> complex:

@@ -15,10 +15,10 @@ from xtree_ros.vision.places import alignment, edges
 from xtree_ros.vision.places.edges import HEIGHT, WIDTH
 from xtree_ros.vision.places.levelling import LEVEL, Levelling
 
-PIXELS = WIDTH * HEIGHT
+PICTURE_PIXELS = WIDTH * HEIGHT
 MAX_JPEG_BYTES = 6500  # which bounds the size of a full map
 TEXTURE = 6  # grey values between neighbouring pixels of a sketch
-NOISE = 2.5  # grey values by which two sketches of one view can differ
+SKETCH_NOISE = 2.5  # grey values by which two sketches of one view can differ
 
 
 class View:
@@ -33,7 +33,7 @@ class View:
     def __init__(self, frame: np.ndarray, sketch: Sketch, levelling: Levelling = LEVEL) -> None:
         self.sketch, self.levelling = sketch, levelling
         rows, columns = frame.shape[:2]
-        scale = min(1.0, math.sqrt(PIXELS / (rows * columns)))
+        scale = min(1.0, math.sqrt(PICTURE_PIXELS / (rows * columns)))
         size = (min(max(3, round(scale * side)), 4 * WIDTH) for side in (columns, rows))
         self.as_taken = resized(frame, *size).copy()
         self.picture = levelling.levelled(self.as_taken)

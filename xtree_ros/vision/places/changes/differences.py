@@ -13,7 +13,7 @@ from xtree_ros.vision.places.keyframes import Keyframe
 from xtree_ros.vision.places.view import View, resized
 
 WIDTH, HEIGHT = 80, 60
-MOST = 40.0  # grey values: no pixel counts for more, so a change must have some size
+MAX_DIFFERENCE = 40.0  # grey values: no pixel counts for more, so a change must have some size
 # Brightness and two colour differences, from BGR. Colour varies less, so it counts for more.
 OPPONENTS = np.array([[0.114, 0.587, 0.299], [-1.5, 0, 1.5], [-0.75, 1.5, -0.75]], np.float32)
 GREY_GAIN = 2.6  # a grey picture has only brightness to differ in
@@ -25,13 +25,13 @@ PATCH = 7, 7  # pixels, over which two textures are compared
 SAME_TEXTURE = 0.6  # the correlation from which a part of the view shows what it showed
 FAINT_TEXTURE = 0.01  # of the brightness: a texture that is fainter proves nothing
 FEWEST_LIT = 30  # pixels that show a second light
-NONE: Any = None
+NO_ARRAY: Any = None
 SQUARE = np.ones((3, 3), np.uint8)
-PIXELS = np.dstack(np.meshgrid(np.arange(WIDTH), np.arange(HEIGHT))).astype(np.float32)
-SOME = (PIXELS % 5 == 0).all(axis=2)  # enough pixels to measure the exposure on
+PIXEL_GRID = np.dstack(np.meshgrid(np.arange(WIDTH), np.arange(HEIGHT))).astype(np.float32)
+EXPOSURE_PIXELS = (PIXEL_GRID % 5 == 0).all(axis=2)  # enough pixels to measure the exposure on
 
 
-class Earlier(NamedTuple):
+class Reference(NamedTuple):
     """An earlier picture of the place."""
 
     source: Keyframe | View
@@ -45,7 +45,7 @@ def new_flow() -> cv2.DISOpticalFlow:
     return flow
 
 
-class Pair:
+class AlignedPair:
     """A view, and an earlier picture that has been warped onto it and given its exposure.
 
     Without a `flow`, the camera is taken not to have moved.
@@ -56,24 +56,24 @@ class Pair:
         gains: What each channel of the earlier picture has been multiplied by.
     """
 
-    def __init__(self, view: View, earlier: Earlier, flow: cv2.DISOpticalFlow | None) -> None:
-        self.earlier = earlier
-        now, before = (resized(each.picture, WIDTH, HEIGHT) for each in (view, earlier.source))
+    def __init__(self, view: View, reference: Reference, flow: cv2.DISOpticalFlow | None) -> None:
+        self.reference = reference
+        now, before = (resized(each.picture, WIDTH, HEIGHT) for each in (view, reference.source))
         if now.ndim != before.ndim:
             now, before = to_grey(now), to_grey(before)
-        self.now, self.source = now, PIXELS
+        self.now, self.source = now, PIXEL_GRID
         if flow:
-            x, y = earlier.shift
+            x, y = reference.shift
             shift = np.tile(np.array([x * WIDTH, y * HEIGHT], np.float32), (WIDTH, 1))
-            self.source = PIXELS - shift
-            self.source += flow.calc(to_grey(now), _warped(to_grey(before), self.source), NONE)
+            self.source = PIXEL_GRID - shift
+            self.source += flow.calc(to_grey(now), _warped(to_grey(before), self.source), NO_ARRAY)
             before = _warped(before, self.source)
-        self.gains = _gains(now[SOME], before[SOME])
+        self.gains = _gains(now[EXPOSURE_PIXELS], before[EXPOSURE_PIXELS])
         self.before = exposed(before, self.gains)
 
     @cached_property
     def differences(self) -> np.ndarray:
-        """Each pixel's, up to MOST; infinity where the earlier picture has none."""
+        """Each pixel's, up to MAX_DIFFERENCE; infinity where the earlier picture has none."""
         return self._differences_from(self.before)
 
     def in_second_light(self, changed: np.ndarray) -> np.ndarray | None:
@@ -96,8 +96,8 @@ class Pair:
         excess = np.maximum(np.maximum(found - high, low - found), 0)
         if excess.ndim == 3:
             excess = cv2.transform(excess, np.ones((1, 3), np.float32))
-        differences = np.minimum(excess, MOST)
-        if self.source is not PIXELS:
+        differences = np.minimum(excess, MAX_DIFFERENCE)
+        if self.source is not PIXEL_GRID:
             differences[cv2.inRange(self.source, (1, 1), (WIDTH - 2, HEIGHT - 2)) == 0] = np.inf
         return differences
 
@@ -137,7 +137,7 @@ def _gains(now: np.ndarray, before: np.ndarray) -> np.ndarray:
 
 
 def _warped(picture: np.ndarray, source: np.ndarray) -> np.ndarray:
-    return cv2.remap(picture, source, NONE, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.remap(picture, source, NO_ARRAY, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _smoothed(picture: np.ndarray) -> np.ndarray:

@@ -8,15 +8,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from xtree_ros.storage.state import State, require
-from xtree_ros.vision.places.changes.glimpse import Spot
-from xtree_ros.vision.places.changes.trace import Trace
+from xtree_ros.vision.places.changes.change_track import ChangeTrack
+from xtree_ros.vision.places.changes.detection import GroundPoint
 from xtree_ros.vision.places.map import Map
 
 ACCEPTED_ON = 3  # the pass on which a change becomes normal
 MENDED_UNTIL = 6  # the last pass on which what is left of it is painted into the map unreported
 SAME_PART = 0.3  # of the frame: from one place, a change is seen within this of where it was
-AWAY = 20.0  # steps, after which the robot comes back on another pass
-MISSED = 0.6  # the share of a change's places that are passed without it, when it has gone
+AWAY_STEPS = 20.0  # steps, after which the robot comes back on another pass
+MISSED_SHARE = 0.6  # the share of a change's places that are passed without it, when it has gone
 MOST_CHANGES = 1000  # the oldest goes first
 
 
@@ -32,7 +32,7 @@ class Change:
 
     id: int
     appeared: bool
-    spot: Spot | None = None
+    position: GroundPoint | None = None
     passes: int = 0
     accepted: bool = False
     places: dict[int, complex] = field(default_factory=dict)
@@ -54,33 +54,35 @@ class ChangeLog:
     def forget_positions(self) -> None:
         """Call this when the poses from now on may be in another frame of the same name."""
         for change in self.changes:
-            change.spot = None
+            change.position = None
 
-    def find(self, trace: Trace) -> Change | None:
-        """Return the change that a trace shows again, if any."""
+    def find(self, track: ChangeTrack) -> Change | None:
+        """Return the change that a track shows again, if any."""
         for change in reversed(self.changes):
-            undone = change.accepted and change.appeared != trace.appeared
-            if not undone and self._is_shown_by(change, trace):
+            undone = change.accepted and change.appeared != track.appeared
+            if not undone and self._is_shown_by(change, track):
                 return change
         return None
 
-    def note(self, trace: Trace) -> tuple[Change, bool]:
-        """Take in a trace. Return its change, and whether that is the first of a pass."""
-        change, step = self.find(trace), trace.first.step
+    def note(self, track: ChangeTrack) -> tuple[Change, bool]:
+        """Take in a track. Return its change, and whether that is the first of a pass."""
+        change, step = self.find(track), track.first.step
         if change is None:
-            change, self._next_id = Change(self._next_id, trace.appeared), self._next_id + 1
+            change, self._next_id = Change(self._next_id, track.appeared), self._next_id + 1
             self.changes = [*self.changes[1 - MOST_CHANGES :], change]
         returned = (
-            step - change.seen.get(place, step) > AWAY for place in self._near(trace.places)
+            step - change.seen.get(place, step) > AWAY_STEPS for place in self._near(track.places)
         )
         new_pass = not change.seen or any(returned)
         if new_pass:
             change.passes, change.seen = change.passes + 1, {}
-        change.seen |= dict.fromkeys(trace.places or [-1], trace.last.step)
-        change.places |= trace.places
+        change.seen |= dict.fromkeys(track.places or [-1], track.last.step)
+        change.places |= track.places
         change.missed = set()
-        if trace.spot and (change.spot is None or new_pass or trace.spot.error < change.spot.error):
-            change.spot = trace.spot
+        if track.position and (
+            change.position is None or new_pass or track.position.error < change.position.error
+        ):
+            change.position = track.position
         if change.accepted and change.passes >= MENDED_UNTIL:
             self.changes.remove(change)
         return change, new_pass
@@ -89,9 +91,12 @@ class ChangeLog:
         """Note a place that shows no change. Say whether that shows one to have gone."""
         gone = []
         for change in self.changes:
-            if place in change.places and step - max(change.seen.values(), default=-AWAY) >= AWAY:
+            if (
+                place in change.places
+                and step - max(change.seen.values(), default=-AWAY_STEPS) >= AWAY_STEPS
+            ):
                 change.missed.add(place)
-                if len(change.missed) >= MISSED * len(change.places):
+                if len(change.missed) >= MISSED_SHARE * len(change.places):
                     gone.append(change)
         for change in gone:
             self.changes.remove(change)
@@ -110,19 +115,20 @@ class ChangeLog:
         self._next_id = state.count("next_change")
         facts = state.array("changes", np.int64, None, 4).tolist()
         by_id = {
-            n: Change(n, bool(came), None, passes, bool(done)) for n, came, passes, done in facts
+            number: Change(number, bool(appeared), passes=passes, accepted=bool(accepted))
+            for number, appeared, passes, accepted in facts
         }
         for number, place, x, y in state.array("change_places", np.float64, None, 4).tolist():
             require(number in by_id, "a change is wrong")
             by_id[int(number)].places[int(place)] = complex(x, y)
         self.changes = list(by_id.values())
 
-    def _is_shown_by(self, change: Change, trace: Trace) -> bool:
-        if trace.spot and change.spot and trace.spot.frame == change.spot.frame:
-            return trace.spot.agrees(change.spot)
+    def _is_shown_by(self, change: Change, track: ChangeTrack) -> bool:
+        if track.position and change.position and track.position.frame == change.position.frame:
+            return track.position.agrees(change.position)
         return any(
             abs(change.places[near] - centre) < SAME_PART
-            for place, centre in trace.places.items()
+            for place, centre in track.places.items()
             for near in self._near([place])
             if near in change.places
         )

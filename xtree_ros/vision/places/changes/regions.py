@@ -11,11 +11,11 @@ from xtree_ros.vision.layers.surfaces.cells import connected_parts
 from xtree_ros.vision.places.changes.differences import (
     BLACK,
     HEIGHT,
-    PIXELS,
+    PIXEL_GRID,
     SAME_TEXTURE,
     SQUARE,
     WIDTH,
-    Pair,
+    AlignedPair,
     is_light,
     texture,
 )
@@ -28,7 +28,7 @@ RUNS_OUT = 12  # pixels from the edge, where changes count for less or cannot be
 BINS = {1: [16], 3: [6, 6, 6]}  # of a histogram, by the number of channels
 
 
-class Region:
+class ChangedRegion:
     """Changed pixels that lie together.
 
     Attributes:
@@ -37,7 +37,7 @@ class Region:
         level: That which the region's most changed pixels reach, from CHANGED up.
     """
 
-    def __init__(self, mask: np.ndarray, pair: Pair, level: float) -> None:
+    def __init__(self, mask: np.ndarray, pair: AlignedPair, level: float) -> None:
         self.mask, self.pair, self.level = mask, pair, level
 
     @cached_property
@@ -51,14 +51,15 @@ class Region:
     @cached_property
     def shift(self) -> np.ndarray:
         """How much further right and down it lies in the earlier picture, in the same shares."""
-        around = (cv2.dilate(self._grown, NEARBY) > 0) & ~self.mask
-        flow = (self.pair.source - PIXELS)[around if around.any() else self.mask]
+        around = (self._nearby > 0) & ~self.mask
+        flow = (self.pair.source - PIXEL_GRID)[around if around.any() else self.mask]
         return np.median(flow, axis=0) / (WIDTH, HEIGHT)
 
     @cached_property
     def appeared(self) -> bool:
         """Whether its colours stand out from those around it more than they did before."""
-        inside, around = self.mask.astype(np.uint8), cv2.dilate(self._grown, NEARBY) - self._grown
+        inside = self.mask.astype(np.uint8)
+        around = self._nearby - cv2.dilate(inside, SQUARE)
         now, before = (
             _contrast(each, inside, around) for each in (self.pair.now, self.pair.before)
         )
@@ -88,11 +89,12 @@ class Region:
         return bool(is_line and rows.min() >= FLOOR_TOP and to_edge <= RUNS_OUT)
 
     @cached_property
-    def _grown(self) -> np.ndarray:
-        return cv2.dilate(self.mask.astype(np.uint8), SQUARE)
+    def _nearby(self) -> np.ndarray:
+        """The region and a ring around it."""
+        return cv2.dilate(cv2.dilate(self.mask.astype(np.uint8), SQUARE), NEARBY)
 
 
-def find_regions(levels: np.ndarray, pair: Pair, least_pixels: int) -> list[Region]:
+def find_regions(levels: np.ndarray, pair: AlignedPair, least_pixels: int) -> list[ChangedRegion]:
     """Return the regions that are large enough, and are more than a change of light."""
     changed = levels >= CHANGED
     if np.count_nonzero(changed) < least_pixels:
@@ -100,7 +102,7 @@ def find_regions(levels: np.ndarray, pair: Pair, least_pixels: int) -> list[Regi
     parts = connected_parts(cv2.dilate(changed.astype(np.uint8), NEARBY)) * changed
     (large,) = np.nonzero(np.bincount(parts.ravel())[1:] >= least_pixels)
     masks = [parts == part + 1 for part in large]
-    regions = [Region(mask, pair, level_of(levels[mask], least_pixels)) for mask in masks]
+    regions = [ChangedRegion(mask, pair, level_of(levels[mask], least_pixels)) for mask in masks]
     return [region for region in regions if not region.is_only_light()]
 
 

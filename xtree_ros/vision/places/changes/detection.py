@@ -14,21 +14,21 @@ import numpy as np
 from xtree_ros.vision.geometry import USUAL_FOCAL_LENGTH, Geometry, floor_points
 from xtree_ros.vision.grey import to_grey
 from xtree_ros.vision.places.changes.differences import HEIGHT, WIDTH, exposed
-from xtree_ros.vision.places.changes.regions import Region
+from xtree_ros.vision.places.changes.regions import ChangedRegion
 from xtree_ros.vision.places.keyframes import Keyframe
 from xtree_ros.vision.places.poses import Pose
 from xtree_ros.vision.places.view import View
 
-FOOT = 1.15  # the pixels up to this many times as far as the nearest are where a thing stands
+FOOT_DEPTH = 1.15  # the pixels up to this many times as far as the nearest are where a thing stands
 LEAST_ERROR = 0.2  # metres
 FOOT_PIXELS = 2  # by which the foot may be misjudged
 ONE_THING = 0.5  # metres, by which two sides of one thing may be apart
-BORDER = 0.03  # of the frame: a region this near to its edge is cut off
-CUT_OFF = 0.3  # the worth of such a picture, against a whole one of the same size
-MARGIN = 0.1  # of the frame's width, which is painted over round a region
+CUT_OFF_WITHIN = 0.03  # of the frame: a region this near to its edge is cut off
+CUT_OFF_WORTH = 0.3  # the worth of such a picture, against a whole one of the same size
+PAINT_MARGIN = 0.1  # of the frame's width, which is painted over round a region
 
 
-class Spot(NamedTuple):
+class GroundPoint(NamedTuple):
     """A position on the ground, and the metres by which it may be off."""
 
     x: float
@@ -36,7 +36,7 @@ class Spot(NamedTuple):
     frame: str
     error: float
 
-    def agrees(self, other: Spot | None) -> bool:
+    def agrees(self, other: GroundPoint | None) -> bool:
         """Say whether another may be that of the same thing."""
         if other is None or other.frame != self.frame:
             return False
@@ -44,7 +44,7 @@ class Spot(NamedTuple):
 
 
 @dataclass(eq=False)
-class Glimpse:
+class Detection:
     """A changed region, and all that is known of its frame.
 
     Attributes:
@@ -55,7 +55,7 @@ class Glimpse:
         parked: Whether the camera had been standing for a while.
     """
 
-    region: Region
+    region: ChangedRegion
     view: View
     frame: int
     stamp_ns: int
@@ -75,11 +75,11 @@ class Glimpse:
     def clarity(self) -> float:
         """How well the frame shows the change."""
         outline = self.region.outline
-        cut_off = outline.min() < BORDER or outline.max() > 1 - BORDER
-        return np.count_nonzero(self.region.mask) * (CUT_OFF if cut_off else 1.0)
+        cut_off = outline.min() < CUT_OFF_WITHIN or outline.max() > 1 - CUT_OFF_WITHIN
+        return np.count_nonzero(self.region.mask) * (CUT_OFF_WORTH if cut_off else 1.0)
 
     @cached_property
-    def spot(self) -> Spot | None:
+    def position(self) -> GroundPoint | None:
         """Where the thing is, if it stands on the ground and the camera's mount is known."""
         (lens, mount), pose = self.geometry, self.pose
         if not (mount and pose):
@@ -90,13 +90,14 @@ class Glimpse:
         if not len(points):
             return None
         metres = float(abs(points).min())
-        at = points[abs(points) <= FOOT * metres].mean() * cmath.rect(1, pose.yaw)
-        pixel = metres**2 / (mount.position[2] * (lens.fx if lens else USUAL_FOCAL_LENGTH) * WIDTH)
+        at = points[abs(points) <= FOOT_DEPTH * metres].mean() * cmath.rect(1, pose.yaw)
+        focal_pixels = (lens.fx if lens else USUAL_FOCAL_LENGTH) * WIDTH
+        metres_a_pixel = metres**2 / (mount.position[2] * focal_pixels)
         foot_hidden = np.rot90(mask, mount.quarter_turns)[-FOOT_PIXELS - 1 :].any()
-        error = LEAST_ERROR + (metres / 2 if foot_hidden else FOOT_PIXELS * pixel)
-        return Spot(pose.x + float(at.real), pose.y + float(at.imag), pose.frame, error)
+        error = LEAST_ERROR + (metres / 2 if foot_hidden else FOOT_PIXELS * metres_a_pixel)
+        return GroundPoint(pose.x + float(at.real), pose.y + float(at.imag), pose.frame, error)
 
-    def overlaps(self, other: Glimpse, margin: float) -> bool:
+    def overlaps(self, other: Detection, margin: float) -> bool:
         """Say whether two regions come within a share of the frame of each other."""
         ours, theirs = self.region.outline, other.region.outline
         gaps = np.maximum(ours.min(0) - theirs.max(0), theirs.min(0) - ours.max(0))
@@ -111,7 +112,7 @@ class Glimpse:
         now = exposed(now, np.resize(1 / self.region.pair.gains, np.atleast_3d(now).shape[2]))
         corners = np.rint(self.region.outline * (columns, rows)).astype(np.int32)
         area = cv2.fillConvexPoly(np.zeros((rows, columns), np.uint8), corners, (1,))
-        cv2.polylines(area, [corners], True, (1,), max(1, round(MARGIN * columns)))
+        cv2.polylines(area, [corners], True, (1,), max(1, round(PAINT_MARGIN * columns)))
         move = np.column_stack([np.eye(2), self.region.shift * (columns, rows)])
         now, area = (cv2.warpAffine(each, move, (columns, rows)) for each in (now, area))
         return cv2.copyTo(now, area, picture.copy())

@@ -1,7 +1,7 @@
 """Tells two places of one shape apart where both are vividly coloured, but not alike.
 
 Edges go before colours, which change with the light and the season. Those changes leave one of two
-views pale, or keep the order of its colours, and so they give little or no clash.
+views pale, or keep the order of its colours, and so they give little or no mismatch.
 """
 
 from __future__ import annotations
@@ -15,12 +15,12 @@ from xtree_ros.vision.layers.colour_layer import OPPONENTS
 from xtree_ros.vision.places.keyframes import Keyframe
 
 ROWS, COLUMNS = 6, 12
-REACH = 2  # columns by which the scene may have shifted
+REACH_COLUMNS = 2  # columns by which the scene may have shifted
 BLACK = 16  # grey values added before a logarithm, so that the noise of dark cells is no colour
-USUAL = 0.12  # of log-chroma: two views of one place seldom disagree by more
+USUAL_MISMATCH = 0.12  # of log-chroma: two views of one place seldom disagree by more
 
 
-class Colours:
+class ColourLayout:
     """A picture's log-chroma in a few cells.
 
     Attributes:
@@ -35,15 +35,17 @@ class Colours:
             self._chroma = cv2.transform(np.log(cells + np.float32(BLACK)), OPPONENTS)
             self.vividness = cv2.norm(cv2.meanStdDev(self._chroma)[1])
 
-    def clash(self, keyframe: Keyframe) -> float:
+    def mismatch(self, keyframe: Keyframe) -> float:
         """Return by how much more than usual a keyframe's colours disagree with these."""
-        if self.vividness <= USUAL or (other := _of(keyframe)).vividness <= USUAL:
+        if self.vividness <= USUAL_MISMATCH or (other := _of(keyframe)).vividness <= USUAL_MISMATCH:
             return 0.0
-        fits = cv2.matchTemplate(other._chroma, self._chroma[:, REACH:-REACH], cv2.TM_CCOEFF_NORMED)
+        fits = cv2.matchTemplate(
+            other._chroma, self._chroma[:, REACH_COLUMNS:-REACH_COLUMNS], cv2.TM_CCOEFF_NORMED
+        )
         disagreement = min(self.vividness, other.vividness) * (1 - max(0.0, float(fits.max())))
-        return max(0.0, disagreement - USUAL)
+        return max(0.0, disagreement - USUAL_MISMATCH)
 
 
 @lru_cache(maxsize=256)
-def _of(keyframe: Keyframe) -> Colours:
-    return Colours(keyframe.picture)
+def _of(keyframe: Keyframe) -> ColourLayout:
+    return ColourLayout(keyframe.picture)
