@@ -27,8 +27,8 @@ from xtree_ros.ros.runner import reuse_freed_memory
 from xtree_ros.share import DDS_VARIABLES
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "test"))
-from harness import executable, private_ros_environment
-from scenes import walk
+from helpers.harness import executable, private_ros_environment
+from helpers.scenes import walk
 
 RATE = 30
 NODE = [executable("xtree_node")]
