@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from xtree_ros.learners.scent.tree import squared
-from xtree_ros.vision.layers.surfaces.centres import least_distances, polished
+from xtree_ros.vision.layers.surfaces.centres import k_means, least_distances
 
 MOST = 48  # landmarks
-POLISH = 2  # times that they move to the mean of their nearest examples
+K_MEANS_STEPS = 2  # times that they move to the mean of their nearest examples
 
 
 class Landmarks:
@@ -20,7 +20,7 @@ class Landmarks:
         while len(chosen) < min(MOST, len(examples)):
             apart = np.minimum(apart, squared(examples - examples[chosen[-1]]))
             chosen.append(int(apart.argmax()))
-        self._points = polished(examples, examples[chosen], POLISH)
+        self._points, _ = k_means(examples, examples[chosen], K_MEANS_STEPS)
 
     def distances(self, rows: np.ndarray) -> np.ndarray:
         """Return how far each row lies from the nearest landmark."""

@@ -27,15 +27,21 @@ def least_distances(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return np.sqrt(np.abs(least + squared(rows)))
 
 
-def polished(rows: np.ndarray, centres: np.ndarray, steps: int) -> np.ndarray:
-    """Move each centre to the mean of its nearest rows, several times over (Lloyd's algorithm)."""
-    centres = centres.astype(np.float32)
+def k_means(
+    rows: np.ndarray, start: np.ndarray, steps: int, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Move each centre to the weighted mean of its nearest rows, at least once (Lloyd's algorithm).
+
+    Returns the centres, and for each row the index of the centre whose mean it last went into.
+    """
+    centres = start.astype(np.float32)
     for _ in range(steps):
         labels = nearest(rows, centres)
-        counts = np.bincount(labels, minlength=len(centres))[:, None]
-        sums = np.column_stack([np.bincount(labels, column, len(centres)) for column in rows.T])
-        np.divide(sums, counts, out=centres, where=counts > 0, casting="same_kind")
-    return centres
+        members = np.zeros((len(centres), len(rows)), np.float32)
+        members[labels, np.arange(len(rows))] = 1 if weights is None else weights
+        sizes = members.sum(axis=1, keepdims=True)
+        np.divide(members @ rows, sizes, out=centres, where=sizes > 0)
+    return centres, labels
 
 
 def thinned(labels: np.ndarray, lots: np.ndarray, most: int) -> np.ndarray:
