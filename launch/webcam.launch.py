@@ -8,7 +8,6 @@ from launch_ros.actions import Node
 
 from launch import Action, LaunchContext, LaunchDescription
 from xtree_ros.ros import launch_actions as actions
-from xtree_ros.ros import launch_checks as checks
 from xtree_ros.ros.camera_node import MAX_FPS
 from xtree_ros.ros.launch_scope import scoped_description
 from xtree_ros.sources.webcam import is_live
@@ -41,19 +40,13 @@ def check_source(context: LaunchContext) -> list[Action]:
     source = actions.given_parameters(context, PARAMETERS).get("source", "0")
     numbered = source.isdecimal() and is_live(source)
     path = Path(f"/dev/video{source}" if numbered else source).expanduser().absolute()
-    if not path.exists() and (values["source"] or "source" not in camera_parameters(context)):
+    if values["source"] and not path.exists():
         raise FileNotFoundError(f"source {path} does not exist. {PARAMETERS['source'].help}")
     if path.parent == Path("/dev"):
         name = path.name
     else:
         name = f"{path.stem[:40]}-{hashlib.sha256(bytes(path.resolve())).hexdigest()[:8]}"
     return [SetLaunchConfiguration("source_name", values.get("source_name") or name)]
-
-
-def camera_parameters(context: LaunchContext) -> dict[str, object]:
-    """Return what params_file gives the camera."""
-    path = checks.existing_file("params_file", context.launch_configurations["params_file"])
-    return checks.file_parameters(path, actions.full_name(context, "camera"))
 
 
 def start_camera(context: LaunchContext) -> list[Action]:

@@ -26,11 +26,19 @@ ARGUMENTS = actions.CAMERA_ARGUMENTS | {
     "shutdown_on_exit": ("false", "Whether the whole launch ends when the node or RViz does"),
 }
 # The node's parameters that are arguments too. One left empty is up to params_file.
-EXPOSED = "autostart image_transport learn remember persist model_path min_score"
-EXPOSED += " preset learner max_concepts"
-PARAMETERS = {"use_sim_time": Spec(bool, "Follow /clock.")} | {
-    name: ALL[name] for name in EXPOSED.split()
-}
+EXPOSED = (
+    "autostart",
+    "image_transport",
+    "learn",
+    "remember",
+    "persist",
+    "model_path",
+    "min_score",
+    "preset",
+    "learner",
+    "max_concepts",
+)
+PARAMETERS = {"use_sim_time": Spec(bool, "Follow /clock.")} | {name: ALL[name] for name in EXPOSED}
 FIXED_FRAME = "odom"  # of config/xtree.rviz
 
 
@@ -49,11 +57,12 @@ def check_and_start(context: LaunchContext) -> list[Action]:
     checks.check_log_level(values["log_level"])
     given = actions.given_parameters(context, PARAMETERS)
     params_file = checks.existing_file("params_file", values["params_file"])
-    checks.check_parameters(
-        checks.file_parameters(params_file, actions.full_name(context, "xtree")) | given
-    )
-    linked = checks.flag("shutdown_on_exit", values["shutdown_on_exit"])
-    common = {"namespace": values["namespace"], "on_exit": actions.end_launch if linked else None}
+    if checks.flag("shutdown_on_exit", values["shutdown_on_exit"]):
+        on_node_exit = on_rviz_exit = actions.end_launch
+    else:
+        # A file that includes this one has other processes, which a fault here must not end.
+        on_node_exit = actions.end_launch_on_failure if actions.is_run_directly(__file__) else None
+        on_rviz_exit = None
     defaults, viewers = own_model(context), []
 
     if checks.flag("use_rviz", values["use_rviz"]):
@@ -67,9 +76,10 @@ def check_and_start(context: LaunchContext) -> list[Action]:
             Node(
                 package="rviz2",
                 executable="rviz2",
+                namespace=values["namespace"],
                 arguments=["-d", str(config)],
                 parameters=[clock],
-                **common,
+                on_exit=on_rviz_exit,
             ),
             # RViz wants its fixed frame in TF. A leaf of our own cannot disturb a robot's tree.
             Node(
@@ -83,11 +93,12 @@ def check_and_start(context: LaunchContext) -> list[Action]:
         package="xtree_ros",
         executable="xtree_node",
         name="xtree",
+        namespace=values["namespace"],
         parameters=[params_file, actions.typed(given)],
         remappings=[(topic, values[f"{topic}_topic"]) for topic in TOPICS],
         ros_arguments=["--log-level", values["log_level"], *defaults],
         output="screen",
-        **common,
+        on_exit=on_node_exit,
     )
     return [node, *viewers]
 

@@ -80,12 +80,8 @@ def launch(install, tmp_path):
     with ExitStack() as running:
 
         def launch(name, *flags, **arguments):
-            command = [
-                "bash",
-                "-c",
-                '. "$0" && exec ros2 launch "$@"',
-                install / "local_setup.bash",
-            ]
+            setup = install / "local_setup.bash"
+            command = ["bash", "-c", '. "$0" && exec ros2 launch "$@"', setup]
             command += [name] if isinstance(name, Path) else ["xtree_ros", f"{name}.launch.py"]
             command += flags
             command += [f"{key}:={value}" for key, value in arguments.items()]
@@ -172,10 +168,8 @@ def test_it_can_be_included_beside_nav2(order, own_file, launch, install, probe,
     given = {"params_file": str(params_file(tmp_path / "own.yaml", max_concepts=50))}
     robot = launch(robot_file(tmp_path, install, *[given if own_file else {}, None][::order]))
     robot.wait_for_log("Nav2 got nav2.yamlfalseTrue")
-    assert parameters(probe, "/xtree", "autostart", "max_concepts") == [
-        True,
-        50 if own_file else 128,
-    ]
+    autostart, max_concepts = parameters(probe, "/xtree", "autostart", "max_concepts")
+    assert autostart and max_concepts == (50 if own_file else 128)
     assert "rviz2" not in robot.log
 
 
@@ -224,20 +218,15 @@ def test_each_source_keeps_its_own_model(launch, tmp_path, ros_home):
 def test_the_simulation_is_wired_inside_its_namespace(launch, install, probe):
     sim = launch("gazebo", headless="true")
     server, *commands = sorted(started(sim, 7))
+    remappings = {"__ns:=/xtree_sim", "/tf:=tf", "/tf_static:=tf_static", "/clock:=clock"}
     for command in commands:
-        assert {"__ns:=/xtree_sim", "/tf:=tf", "/tf_static:=tf_static", "/clock:=clock"} <= set(
-            command
-        )
+        assert remappings <= set(command)
     bridge, rviz, *transforms = commands
     bridged = Path(bridge[bridge.index("--params-file") + 1]).read_text()
     assert str(install / "share/xtree_ros/config/bridge.yaml") in "".join(bridged.split("\n  "))
     assert Path(rviz[2]).name == "gazebo.rviz" and "use_sim_time:=True" in rviz
-    assert {command[4] for command in transforms} == {
-        "lidar",
-        "camera_optical",
-        "house",
-        "xtree_rviz",
-    }
+    frames = {command[4] for command in transforms}
+    assert frames == {"lidar", "camera_optical", "house", "xtree_rviz"}
 
     *_, world, headless, resources = server
     assert Path(world).is_file() and headless == "--headless-rendering"
@@ -270,6 +259,21 @@ def test_a_bad_argument_starts_nothing(name, arguments, cause, launch):
     assert cause in run.log and "process started" not in run.log
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("xtree", "learn: false", "Couldn't parse params file"),
+        ("xtree", "/**: {ros__parameters: {max_concepts: many}}", "max_concepts must be a whole"),
+        ("webcam", "/**: {ros__parameters: {source: nowhere.mp4}}", "nowhere.mp4 does not exist"),
+    ],
+)
+def test_a_bad_parameter_file_ends_the_launch_with_the_cause(name, text, cause, launch, tmp_path):
+    (tmp_path / "params.yaml").write_text(text)
+    run = launch(name, params_file="params.yaml", use_rviz="true")
+    assert run.wait() == 1
+    assert cause in run.log
+
+
 def test_a_missing_rviz_starts_nothing(launch, install):
     program = install / "lib/rviz2/rviz2"
     hidden = program.rename(program.with_name("hidden"))
@@ -300,7 +304,7 @@ def test_a_node_that_fails_takes_the_simulation_with_it(launch, tmp_path):
 def test_every_argument_is_described_and_in_the_manual(name, launch):
     run = launch(name, "--show-args")
     assert run.wait() == 0
-    manual = (ROOT / "docs" / "launch.md").read_text()
+    manual = "".join(page.read_text() for page in (ROOT / "docs").rglob("*.md"))
     shown = [line.strip(" ':") for line in run.log.splitlines() if line.endswith("':")]
     assert {"namespace", "params_file", "use_sim_time", "log_level", "use_rviz"} <= set(shown)
     assert "no description given" not in run.log

@@ -10,6 +10,7 @@ from typing import Any
 from ament_index_python.packages import PackageNotFoundError, get_package_prefix
 from launch.action import Action
 from launch.actions import IncludeLaunchDescription, Shutdown
+from launch.events.process import ProcessExited
 from launch.launch_context import LaunchContext
 from launch.launch_description import LaunchDescription
 from launch.launch_description_sources import PythonLaunchDescriptionSource
@@ -37,9 +38,14 @@ def include_xtree() -> Action:
     return IncludeLaunchDescription(PythonLaunchDescriptionSource(str(path)))
 
 
+def is_run_directly(file: str) -> bool:
+    """Say whether the command line names this launch file, and not one that includes it."""
+    return Path(file).name in (Path(word).name for word in sys.argv)
+
+
 def refuse_unknown_arguments(context: LaunchContext, file: str, own: LaunchDescription) -> None:
     """Check the command line if it names this file. A file that includes it has its own names."""
-    if Path(file).name in (Path(word).name for word in sys.argv):
+    if is_run_directly(file):
         check_spelling(context.argv, [argument.name for argument in own.get_launch_arguments()])
 
 
@@ -73,10 +79,13 @@ def require_program(package: str, program: str, otherwise: str = "") -> None:
     raise FileNotFoundError(f"{program} is not installed. Run `sudo apt install {apt}`{otherwise}")
 
 
-def end_launch(exited: Any, context: LaunchContext) -> list[Action]:
-    """As a process's `on_exit`, end the whole launch with it, and with status 1 if it failed."""
-    if context.is_shutdown:
-        return []
-    if exited.returncode:
+def end_launch_on_failure(exited: ProcessExited, context: LaunchContext) -> None:
+    """As a process's `on_exit`, end the whole launch with status 1 if that process failed."""
+    if exited.returncode and not context.is_shutdown:
         raise ChildProcessError(f"{exited.process_name} has failed; its own message is above")
-    return [Shutdown(reason=f"{exited.process_name} has ended")]
+
+
+def end_launch(exited: ProcessExited, context: LaunchContext) -> list[Action]:
+    """As a process's `on_exit`, end the whole launch with it, and with status 1 if it failed."""
+    end_launch_on_failure(exited, context)
+    return [] if context.is_shutdown else [Shutdown(reason=f"{exited.process_name} has ended")]

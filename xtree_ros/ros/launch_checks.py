@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-import rclpy
-import yaml
 from rclpy.exceptions import NameValidationException
 from rclpy.validate_namespace import validate_namespace
 from rclpy.validate_topic_name import validate_topic_name
 
 from xtree_ros.ros.declare import check
 from xtree_ros.ros.parameters import ALL
-from xtree_ros.vision.settings import SPECS, Settings, Spec
+from xtree_ros.vision.settings import Spec
 
 FLAGS = {"true": True, "1": True, "false": False, "0": False}  # as launch's own conditions have it
-LAUNCHS_OWN = ("emulate_tty", "launch-prefix", "sigkill_timeout", "sigterm_timeout")
+BUILT_IN_ARGUMENTS = ("emulate_tty", "launch-prefix", "sigkill_timeout", "sigterm_timeout")
 
 
 def flag(name: str, text: str) -> bool:
@@ -51,7 +49,7 @@ def existing_file(name: str, text: str) -> Path:
 def check_spelling(given: Sequence[str], declared: Collection[str]) -> None:
     """Refuse a NAME:=VALUE whose name is not declared, which launch would silently ignore."""
     for name in (argument.partition(":=")[0] for argument in given):
-        if name in declared or name.startswith(LAUNCHS_OWN):
+        if name in declared or name.startswith(BUILT_IN_ARGUMENTS):
             continue
         if name in ALL:
             raise ValueError(f"{name} is not a launch argument: set it in params_file")
@@ -75,36 +73,3 @@ def check_log_level(level: str) -> None:
     """Refuse what --log-level would."""
     if not re.fullmatch(r"(.+:=)?(debug|info|warn|error|fatal)", level, re.IGNORECASE):
         raise ValueError(f"log_level must be debug, info, warn, error or fatal, not {level!r}")
-
-
-def file_parameters(path: Path, node_name: str) -> dict[str, Any]:
-    """Return what a parameter file gives the node of this full name, if ROS can read the file."""
-    context = rclpy.Context()
-    try:
-        context.init(["--ros-args", "--params-file", str(path)], initialize_logging=False)
-        sections = list(_sections(yaml.safe_load(path.read_bytes()), ""))
-    except (RuntimeError, yaml.YAMLError) as error:
-        raise ValueError(f"params_file {path} is not a ROS parameter file. {error}") from None
-    finally:
-        context.try_shutdown()
-    values: dict[str, Any] = {}
-    for pattern, section in sections:
-        wild = re.escape(pattern).replace(r"/\*\*", r"(/\w+)*").replace(r"/\*", r"/\w+")
-        if re.fullmatch(wild, node_name):
-            values |= section
-    return values
-
-
-def check_parameters(values: Mapping[str, Any]) -> None:
-    """Refuse values that xtree_node would, alone or together."""
-    checked = {name: parameter(name, ALL[name], values[name]) for name in values if name in ALL}
-    Settings.resolve(**{name: value for name, value in checked.items() if name in SPECS})
-
-
-def _sections(tree: Any, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Yield each node's name and parameters. The keys of its namespace may be nested."""
-    for key, branch in tree.items() if isinstance(tree, dict) else ():
-        if key != "ros__parameters":
-            yield from _sections(branch, f"{name}/{str(key).strip('/')}")
-        elif isinstance(branch, dict):
-            yield name, branch
