@@ -36,7 +36,6 @@
   <exec_depend>tf2_ros</exec_depend>
 
   <test_depend>cv_bridge</test_depend>
-  <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

@@ -1,10 +1,12 @@
 """Keeps the tests' ROS traffic on this host and their files out of the user's ROS_HOME."""
 
 import os
+import re
 import signal
 from contextlib import ExitStack
 from functools import partial
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 
@@ -12,14 +14,32 @@ from helpers.harness import Probe, Process, executable, private_ros_environment
 
 os.environ.update(private_ros_environment(), ROS_PYTHON_CHECK_FIELDS="1")
 
-# A skip at the top of a test file would end the whole run under ROS's own pytest plugin.
-NEED_ROS = ["ros/test_node*.py", "ros/test_camera_node.py", "ros/test_rviz*.py"]
-collect_ignore_glob = [] if find_spec("rclpy") else NEED_ROS
+TESTS = Path(__file__).parent
+# rosdep has no hypothesis for RHEL, so package.xml cannot ask for it.
+HYPOTHESIS_IMPORT = re.compile(r"^(from|import) hypothesis\b", re.MULTILINE)
+# The files that cannot be imported without a module. They are left out and named, since a skip at
+# the top of a test file would end the whole run under ROS's own pytest plugin.
+FILES_THAT_NEED = {
+    "rclpy": [
+        "ros/test_node*.py",
+        "ros/test_camera_node.py",
+        "ros/test_rviz*.py",
+        "ros/test_displays.py",
+        "ros/test_markers.py",
+    ],
+    "hypothesis": [
+        str(path.relative_to(TESTS))
+        for path in TESTS.rglob("test_*.py")
+        if HYPOTHESIS_IMPORT.search(path.read_text())
+    ],
+}
+LEFT_OUT = {module: files for module, files in FILES_THAT_NEED.items() if not find_spec(module)}
+collect_ignore_glob = [pattern for files in LEFT_OUT.values() for pattern in files]
 
 
 def pytest_terminal_summary(terminalreporter):
-    if collect_ignore_glob:
-        terminalreporter.write_line(f"Left out, as ROS 2 is not installed: {', '.join(NEED_ROS)}")
+    for module, files in LEFT_OUT.items():
+        terminalreporter.write_line(f"Left out, as {module} is not installed: {', '.join(files)}")
 
 
 @pytest.fixture(autouse=True, scope="session")
