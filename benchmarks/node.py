@@ -1,7 +1,8 @@
 """Measure the installed node over real DDS: CPU, latency, frames kept, start-up and memory.
 
 Stock cameras send reliable rgb8 at 30 Hz, each frame once, to a node that starts cold. Every data
-topic is subscribed to. The idle subscriber has the node's settings of malloc and of Fast DDS.
+topic is subscribed to, unless the row says otherwise. The last column is the node's CPU time over
+that of an idle subscriber, which has the node's settings of malloc and of Fast DDS.
 """
 
 from __future__ import annotations
@@ -87,12 +88,15 @@ def save_full_model(path: Path) -> None:
 def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--seconds", type=float, default=30, help="for each row, up to 170")
-    parser.add_argument("--only", default="", help="run the rows whose names contain this")
+    parser.add_argument(
+        "--only", default="", help="run the rows whose names contain this, such as defaults"
+    )
     args = parser.parse_args()
     with private_ros() as home:
         full = home / "full.npz"
         rows: dict[str, tuple[tuple[int, int], dict[str, Any]]] = {
-            "640x480, all defaults": (VGA, {}),
+            "640x480, defaults, only ~/concepts": (VGA, {"topics": ["concepts"]}),
+            "640x480, defaults, every data topic": (VGA, {}),
             "640x480, a full map": (VGA, {"model_path": full}),
             "640x480, a full map saved every 5 s": (
                 VGA,
@@ -100,7 +104,7 @@ def main() -> None:
             ),
             "640x480, learner:=scent": (VGA, {"learner": "scent"}),
             "640x480, four cameras": (VGA, {"cameras": 4}),
-            "1920x1080, all defaults": (FULL_HD, {}),
+            "1920x1080": (FULL_HD, {}),
         }
         rows = {name: setup for name, setup in rows.items() if args.only in name}
         if any("model_path" in options for _, options in rows.values()):

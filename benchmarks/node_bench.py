@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -16,13 +16,12 @@ import numpy as np
 import psutil
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
-from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
+from xtree_ros.ros.executor import CatchUpExecutor, subscribe_on_demand
 from xtree_ros.ros.messages import image_message, to_nanoseconds
 from xtree_ros.ros.outputs import TOPICS
-from xtree_ros.ros.queues import subscribe_unattended, take_waiting
 from xtree_ros.ros.runner import reuse_freed_memory
 from xtree_ros.share import DDS_VARIABLES
 
@@ -30,9 +29,10 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "test"))
 from helpers.harness import executable, private_ros_environment
 from helpers.scenes import walk
 
-RATE = 30
+RATE = 30  # frames a second
 NODE = [executable("xtree_node")]
-VGA, FULL_HD = (640, 480), (1920, 1080)
+VGA = (640, 480)
+FULL_HD = (1920, 1080)
 
 
 @contextmanager
@@ -66,13 +66,19 @@ def camera_frames(pictures: Iterable[np.ndarray], width: int, height: int) -> It
 
 
 class Bench:
-    """Runs one process for each camera, and listens to every data topic."""
+    """Runs one process for each camera, and subscribes to some of its data topics, or to all."""
 
-    def __init__(self, command: list[str], cameras: int = 1, **parameters: object) -> None:
+    def __init__(
+        self,
+        command: list[str],
+        cameras: int = 1,
+        topics: Collection[str] = tuple(TOPICS),
+        **parameters: object,
+    ) -> None:
         self.node = rclpy.create_node("bench", start_parameter_services=False)
-        self._executor = SingleThreadedExecutor()
+        self._executor = CatchUpExecutor()
         self._executor.add_node(self.node)
-        self.cameras = [Camera(self.node) for _ in range(cameras)]
+        self.cameras = [Camera(self.node, topics) for _ in range(cameras)]
         self.figures: dict[str, str] = {}
         self.node.create_subscription(DiagnosticArray, "/diagnostics", self._on_report, 10)
         flags = [part for name, value in parameters.items() for part in ("-p", f"{name}:={value}")]
@@ -87,7 +93,7 @@ class Bench:
         self.figures = {pair.key: pair.value for pair in report.status[0].values}
 
     def spin_until(self, end: float) -> None:
-        for _ in range(2 * len(self.cameras)):  # however late it is, keep up with the vectors
+        for _ in range(4 * len(self.cameras)):  # however late it is, keep up with the vectors
             self._executor.spin_once(timeout_sec=0)
         while (left := end - time.perf_counter()) > 0:
             self._executor.spin_once(timeout_sec=left)
@@ -122,11 +128,13 @@ class Bench:
         rate = self.play(frames, seconds)
         cpu = self.cpu_seconds() - cpu
         self.spin_until(time.perf_counter() + 0.5)
+        # A skipped frame costs little, so only the answered ones count, if the process answers.
+        frames_paid_for = sum(len(camera.answers or camera.sent) for camera in self.cameras)
         latencies = [s for camera in self.cameras for s in camera.latencies()] or [np.nan]
         return {
             "sent Hz": rate,
             "answered %": 100 * min(len(c.answers) / len(c.sent) for c in self.cameras),
-            "CPU ms/frame": 1e3 * cpu / sum(len(camera.sent) for camera in self.cameras),
+            "CPU ms/frame": 1e3 * cpu / frames_paid_for,
             "median ms": 1e3 * float(np.median(latencies)),
             "p99 ms": 1e3 * float(np.percentile(latencies, 99)),
             "slowest ms": 1e3 * max(latencies),
@@ -157,29 +165,29 @@ class Bench:
 class Camera:
     """A reliable publisher of frames, which times the vector of each."""
 
-    def __init__(self, node: rclpy.node.Node) -> None:
+    def __init__(self, node: rclpy.node.Node, topics: Collection[str]) -> None:
         self.namespace = f"/camera_{os.urandom(4).hex()}"
         self._clock = node.get_clock()
         self.publisher = node.create_publisher(Image, f"{self.namespace}/image", 5)
         self.sent: dict[int, float] = {}  # when, by stamp
-        self.answers: list[float] = []
+        self.answers: list[float] = []  # when each vector came
         self._answered: list[int] = []  # a vector has no stamp, but its frame's labels do
-        name = f"{self.namespace}/xtree"
-        node.create_subscription(TOPICS["concepts"], f"{name}/concepts", self._on_vector, 100)
-        self._labels = subscribe_unattended(node, Image, f"{name}/labels", 100)
-        for topic in TOPICS.keys() - {"concepts", "labels"}:
-            subscribe_unattended(node, TOPICS[topic], f"{name}/{topic}", 1)
+        for name in topics:
+            topic = f"{self.namespace}/xtree/{name}"
+            if name == "concepts":
+                node.create_subscription(TOPICS[name], topic, self._on_vector, 100)
+            elif name == "labels":
+                node.create_subscription(TOPICS[name], topic, self._on_labels, 100)
+            else:  # these are received, but never read
+                subscribe_on_demand(node, TOPICS[name], topic, lambda _: None, 1)
 
     def _on_vector(self, _: object) -> None:
         self.answers.append(time.perf_counter())
-        self._read_labels()
 
-    def _read_labels(self) -> None:
-        waiting = take_waiting(self._labels, 100)
-        self._answered += [to_nanoseconds(labels.header.stamp) for labels, _ in waiting]
+    def _on_labels(self, labels: Image) -> None:
+        self._answered.append(to_nanoseconds(labels.header.stamp))
 
     def clear(self) -> None:
-        self._read_labels()
         self.sent, self.answers, self._answered = {}, [], []
 
     def send(self, frame: Image) -> None:
@@ -188,7 +196,10 @@ class Camera:
         self.publisher.publish(frame)
 
     def latencies(self) -> list[float]:
-        """Return the seconds from sending each answered frame to receiving its vector."""
-        self._read_labels()
-        pairs = zip(self._answered, self.answers, strict=False)
+        """Return the seconds from sending each answered frame to receiving its vector.
+
+        Without the labels, that is known only if every frame was answered.
+        """
+        answered = list(self.sent) if len(self.answers) == len(self.sent) else self._answered
+        pairs = zip(answered, self.answers, strict=False)
         return [came - self.sent[stamp] for stamp, came in pairs if stamp in self.sent]

@@ -8,7 +8,7 @@ import pytest
 from sensor_msgs.msg import LaserScan
 
 from xtree_ros import ConceptEncoder
-from xtree_ros.ros.listener import message_type
+from xtree_ros.ros.messages import message_type
 
 from helpers import circuit
 from helpers.circuit import CAMERA_INFO, ODOMETRY, PLAIN_POSE, POSE, TF, error, fix, for_rclpy, ns

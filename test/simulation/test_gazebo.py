@@ -90,7 +90,7 @@ def test_a_short_drive(rclpy, tmp_path, ros_home):
 
 
 def test_the_relay_serves_the_bridge_file_and_a_kill_leaves_nothing(rclpy, tmp_path, monkeypatch):
-    from xtree_ros.ros.listener import message_type
+    from xtree_ros.ros.messages import message_type
 
     where = {"XTREE_GAZEBO": str(installed("ionic"))}
     with Family("sim", "--duration", 600, "--out", tmp_path, **where) as sim:

@@ -17,8 +17,9 @@ from rclpy.utilities import get_rmw_implementation_identifier
 
 from xtree_ros.share import KILTED, dds_profile_variable, has_own_dds_profile, rclpy_release
 
-STOCK_ROOM = 512 << 10  # the largest frame, in bytes, that a stock sender has room for
-LEAST_BUFFER, WANTED_BUFFER = 1 << 20, 16 << 20
+STOCK_SHARED_MEMORY = 512 * 1024  # bytes: the largest frame that a stock sender has room for
+LEAST_BUFFER = 2**20  # bytes: one 640x480 colour frame
+WANTED_BUFFER = 16 * 2**20  # bytes: two 1920x1080 colour frames
 RAISE_LIMIT = f"sudo sysctl -w net.core.rmem_max={WANTED_BUFFER}"
 
 PROFILE = """<?xml version="1.0" encoding="UTF-8"?>

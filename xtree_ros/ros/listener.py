@@ -3,17 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
 
-
-def message_type(name: str) -> Any:
-    """Return the class that a name such as sensor_msgs/msg/Image stands for."""
-    module, _, kind = name.rpartition("/")
-    return getattr(import_module(module.replace("/", ".")), kind)
+from xtree_ros.ros.messages import message_type
 
 
 class Listener:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from array import array as packed
+from importlib import import_module
+from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -15,6 +17,12 @@ from xtree_ros.vision.layers.classes.scan import BEAM_ANGLE, Scan
 from xtree_ros.vision.places.poses import Pose
 
 NANOSECONDS = 10**9
+
+
+def message_type(name: str) -> Any:
+    """Return the class that a name such as sensor_msgs/msg/Image stands for."""
+    module, _, kind = name.rpartition("/")
+    return getattr(import_module(module.replace("/", ".")), kind)
 
 
 def image_message(array: np.ndarray, encoding: str, header: Header) -> Image:

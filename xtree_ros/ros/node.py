@@ -19,6 +19,7 @@ from std_srvs.srv import Trigger
 from xtree_ros.ros.camera_input import CameraInput
 from xtree_ros.ros.diagnostics import Diagnostics
 from xtree_ros.ros.displays import Displays
+from xtree_ros.ros.executor import executor_of
 from xtree_ros.ros.managed import ManagedNode
 from xtree_ros.ros.messages import to_nanoseconds
 from xtree_ros.ros.outputs import Outputs
@@ -83,7 +84,7 @@ class XTreeNode(ManagedNode):
     def activate(self) -> None:
         """Subscribe to the camera and the poses."""
         given, autosave = self._given, self._opened()
-        camera = CameraInput(self, given["image_transport"], given.overrides, self._on_frame)
+        camera = CameraInput(self, given["image_transport"], given.overrides, self._on_waiting)
         poses = PoseInput(self, camera.topic)
         self._inputs = camera, poses
         given.report_unknown(qos=True)
@@ -140,14 +141,25 @@ class XTreeNode(ManagedNode):
         if places.revision != revision:
             self._opened().changed()
 
-    def _on_frame(self, message: Any) -> None:
+    def _on_waiting(self) -> None:
+        """Answer outside the camera's callback, within which no newer frame could be read."""
+        executor_of(self).create_task(self._answer_newest)
+
+    def _answer_newest(self) -> None:
+        if self._inputs:
+            camera, poses = self._inputs
+            executor_of(self).catch_up([camera.subscription, *poses.needed_for_frame()])
+            for message in camera.take():
+                self._answer(message, camera, poses)
+
+    def _answer(self, message: Any, camera: CameraInput, poses: PoseInput) -> None:
         began = time.perf_counter()
-        assert self._inputs
-        (camera, poses), given, autosave = self._inputs, self._given, self._opened()
+        given, autosave = self._given, self._opened()
         encoder, header = autosave.model, message.header
         now, stamp = self.get_clock().now().nanoseconds, to_nanoseconds(header.stamp)
+        revision = encoder.places.revision
         try:
-            frame, revision = camera.decode(message, encoder.uses_colour), encoder.places.revision
+            frame = camera.decode(message, encoder.uses_colour)
             situation = poses.situation(stamp or now, header.frame_id)
             concepts, place = encoder.step(
                 frame,
@@ -175,7 +187,7 @@ class XTreeNode(ManagedNode):
     def _on_second(self) -> None:
         if self._inputs:
             camera, poses = self._inputs
-            camera.follow()
+            camera.match_publishers()
             poses.on_second()
         if self._autosave:
             self._autosave.save_if_due(self._given["autosave_period"])

@@ -11,11 +11,12 @@ from rcl_interfaces.msg import SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
+from xtree_ros.ros.camera_input import COMPRESSED_TRANSPORTS
 from xtree_ros.ros.declare import check, describe
 from xtree_ros.share import default_model_path
 from xtree_ros.vision.settings import SPECS, Settings, Spec
 
-TRANSPORTS = ("raw", "compressed", "compressedDepth", "zstd")
+TRANSPORTS = ("raw", *COMPRESSED_TRANSPORTS)
 OWN: dict[str, tuple[Any, Spec]] = {
     "learn": (True, Spec(bool, "Learn concepts; false freezes the vocabulary.")),
     "remember": (True, Spec(bool, "Add places to the map; follows learn unless it is given.")),

@@ -14,11 +14,17 @@ from typing import Any
 
 import rclpy
 from rclpy.exceptions import ParameterException
-from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
+from rclpy.executors import Executor, ExternalShutdownException
 from rclpy.signals import SignalHandlerOptions
 
+from xtree_ros.ros.executor import CatchUpExecutor
+
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+# The numbers of two of mallopt's options, from glibc's malloc.h.
+M_TRIM_THRESHOLD = -1
+M_MMAP_THRESHOLD = -3
+LARGEST_REUSED_BLOCK = 32 * 2**20  # bytes: the most that glibc allows, which holds a 4K frame
+MOST_KEPT_FREE = 128 * 2**20  # bytes: several copies of such a frame
 
 
 def run(make_node: Callable[[], Any]) -> None:
@@ -41,7 +47,7 @@ def run(make_node: Callable[[], Any]) -> None:
         rclpy.try_shutdown()
         sys.exit(f"error: {error}")
     try:
-        executor = SingleThreadedExecutor()
+        executor = CatchUpExecutor()
         executor.add_node(node)
         _wake_on_signal(executor)
         gc.freeze()  # or a full collection walks every imported module, for some 10 ms
@@ -65,8 +71,8 @@ def reuse_freed_memory() -> None:
     those pages in again is half the cost of receiving 640x480, and three quarters of 1920x1080.
     """
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(M_MMAP_THRESHOLD, 32 << 20)
-        mallopt(M_TRIM_THRESHOLD, 128 << 20)
+        mallopt(M_MMAP_THRESHOLD, LARGEST_REUSED_BLOCK)
+        mallopt(M_TRIM_THRESHOLD, MOST_KEPT_FREE)
 
 
 def release_freed_memory() -> None:
@@ -75,7 +81,7 @@ def release_freed_memory() -> None:
         malloc_trim(0)
 
 
-def _wake_on_signal(executor: SingleThreadedExecutor) -> None:
+def _wake_on_signal(executor: Executor) -> None:
     """Python's signal handlers cannot run while the executor waits in C, so end that wait."""
     reader, writer = os.pipe()
     os.set_blocking(writer, False)

@@ -26,8 +26,7 @@ from sensor_msgs.msg import CameraInfo, Image, LaserScan
 from std_msgs.msg import Header
 
 from xtree_ros.ros.declare import declare
-from xtree_ros.ros.listener import message_type
-from xtree_ros.ros.messages import image_message
+from xtree_ros.ros.messages import image_message, message_type
 from xtree_ros.ros.runner import run
 from xtree_ros.share import camera_environment
 from xtree_ros.vision.settings import Spec
