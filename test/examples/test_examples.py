@@ -34,14 +34,8 @@ def test_only_novel_frames_are_saved(rig, tmp_path):
     node, known = rig(recent_seconds=1), walk(60, step=0.1)
     node.feed(known + known[:20])
     command = [sys.executable, EXAMPLES / "save_novel_frames.py", "--ros-args"]
-    command += [
-        "-r",
-        f"__ns:={node.namespace}",
-        "-p",
-        f"folder:={tmp_path}",
-        "-p",
-        "threshold:=0.5",
-    ]
+    command += ["-r", f"__ns:={node.namespace}"]
+    command += ["-p", f"folder:={tmp_path}", "-p", "threshold:=0.5"]
     with Process(command) as saver:
         wait_for(lambda: node.camera.get_subscription_count() == 2, "the example")
         node.feed(known[20:])

@@ -10,9 +10,13 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
+
+from xtree_ros.share import dds_profile_variable
 
 DEADLINE = 60.0  # seconds; only a failing test waits this long
-_held = []
+PROBE_PROFILE = Path(__file__).with_name("probe_fastdds.xml")
+_held = []  # the locks of the domains that this process uses
 
 
 def private_ros_environment():
@@ -116,9 +120,11 @@ class Probe:
 
         self.context = rclpy.Context()
         self.context.init(args=[], initialize_logging=False)
-        self.node = rclpy.create_node(
-            "probe", context=self.context, enable_rosout=False, start_parameter_services=False
-        )
+        with patch.dict(os.environ, {dds_profile_variable(): str(PROBE_PROFILE)}):
+            self.node = rclpy.create_node(
+                "probe", context=self.context, enable_rosout=False, start_parameter_services=False
+            )
+        self._clients = {}
         self._executor = SingleThreadedExecutor(context=self.context)
         self._executor.add_node(self.node)
         self._spinning = True
@@ -134,8 +140,13 @@ class Probe:
 
     def subscribe(self, kind, topic, qos=1000, wait=True):
         """Return a list that fills with the topic's messages, once it has a publisher."""
+        from rclpy.node import SubscriptionEventCallbacks
+
         messages = []
-        self.node.create_subscription(kind, topic, lambda message: messages.append(message), qos)
+        quiet = SubscriptionEventCallbacks(use_default_callbacks=False)  # they slow every spin
+        self.node.create_subscription(
+            kind, topic, lambda message: messages.append(message), qos, event_callbacks=quiet
+        )
         if wait:
             wait_for(lambda: self.node.count_publishers(topic), f"a publisher of {topic}")
         return messages
@@ -147,9 +158,15 @@ class Probe:
             wait_for(publisher.get_subscription_count, f"a subscriber of {topic}")
         return publisher
 
+    def client(self, kind, service):
+        """Return the one client of a service."""
+        if service not in self._clients:
+            self._clients[service] = self.node.create_client(kind, service)
+        return self._clients[service]
+
     def call(self, kind, service, **fields):
         """Call a service and return its response."""
-        client = self.node.create_client(kind, service)
+        client = self.client(kind, service)
         wait_for(client.service_is_ready, service)
         future = client.call_async(kind.Request(**fields))
         wait_for(future.done, f"an answer from {service}")

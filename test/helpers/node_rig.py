@@ -8,7 +8,8 @@ from contextlib import contextmanager
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
-from rcl_interfaces.srv import GetParameters, SetParameters
+from lifecycle_msgs.srv import ChangeState, GetState
+from rcl_interfaces.srv import DescribeParameters, GetParameters, SetParameters
 from rclpy.parameter import Parameter, parameter_value_to_python
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image
@@ -24,6 +25,14 @@ BEST_EFFORT = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 LATCHED = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 PERIOD_NS = 100_000_000
 NOT_ON_EVERY_FRAME = ("place", "pose", "place_name", "scan", "events")
+SERVICES = {
+    "change_state": ChangeState,
+    "get_state": GetState,
+    "describe_parameters": DescribeParameters,
+    "get_parameters": GetParameters,
+    "set_parameters": SetParameters,
+    **dict.fromkeys(("save", "reset", "accept", "undo_teaching"), Trigger),
+}
 
 
 class Rig:
@@ -35,6 +44,10 @@ class Rig:
         self.name = f"{self.namespace}/xtree"
         self.topic = f"{self.namespace}/image"
         self.stamp_ns = 1000 * 10**9
+        # A server drops its response if it has not yet discovered the client. Readers are found
+        # in order, so once the last subscription below has a message, the node knows them all.
+        for service, kind in SERVICES.items():
+            probe.client(kind, f"{self.name}/{service}")
         self.heard = {
             name: probe.subscribe(kind, f"{self.name}/{name}", wait=False)
             for name, kind in TOPICS.items()
@@ -43,7 +56,9 @@ class Rig:
         self._editions = probe.subscribe(String, f"{self.name}/vocabulary", LATCHED, wait=False)
         self.process = start("xtree_node", *ros_args, namespace=self.namespace, **options)
         if options.get("autostart", True):
-            self.wait(lambda: self._editions, "the vocabulary")  # the last subscription is matched
+            self.wait(lambda: self._editions, "the vocabulary")
+        else:
+            self.status()
         if camera:
             self.camera = probe.publisher(Image, self.topic)
 
@@ -53,6 +68,9 @@ class Rig:
             return condition()
 
         return wait_for(met, what, every=every)
+
+    def next_stamp(self):
+        return to_stamp(self.stamp_ns + PERIOD_NS)
 
     def header(self):
         self.stamp_ns += PERIOD_NS
@@ -100,17 +118,17 @@ class Rig:
         """Return the latest diagnostics, once they meet a condition."""
         return self.wait(lambda: [*filter(condition, self.statuses()[-1:])], "diagnostics", 0.02)[0]
 
-    def trigger(self, service):
-        return self.probe.call(Trigger, f"{self.name}/{service}")
+    def call(self, service, **fields):
+        """Call one of the node's services, and return its response."""
+        return self.probe.call(SERVICES[service], f"{self.name}/{service}", **fields)
 
     def get(self, *names):
-        found = self.probe.call(GetParameters, f"{self.name}/get_parameters", names=names)
+        found = self.call("get_parameters", names=names)
         return dict(zip(names, map(parameter_value_to_python, found.values), strict=True))
 
     def set(self, name, value):
         parameters = [Parameter(name, value=value).to_parameter_msg()]
-        service = f"{self.name}/set_parameters"
-        return self.probe.call(SetParameters, service, parameters=parameters).results[0]
+        return self.call("set_parameters", parameters=parameters).results[0]
 
     @contextmanager
     def paused(self):

@@ -9,11 +9,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from std_msgs.msg import String
 
 from xtree_ros import ConceptEncoder
 from xtree_ros.ros.messages import to_nanoseconds, to_stamp
 
-from helpers.node_rig import LATCHED, PERIOD_NS, String
+from helpers.node_rig import LATCHED, PERIOD_NS
 from helpers.scenes import walk
 
 
@@ -60,7 +61,7 @@ def test_a_signal_saves_the_model_and_the_next_start_resumes(rig, ros_home, how)
 
 
 def test_a_second_lap_is_joined_to_the_first(rig):
-    node, frames = rig(), walk(150)
+    node, frames = rig(max_surfaces=0), walk(150)
     began = node.stamp_ns + PERIOD_NS
     node.feed(frames + frames[:60])
     places = [p for p in node.heard["place"] if json.loads(p.source)["frame"] >= 150]
@@ -93,7 +94,7 @@ def test_each_vector_names_the_edition_of_its_meaning(rig, probe, learner):
     for frame in walk(20):
         np.testing.assert_array_equal(node.answer(frame), encoder.process(frame).vector)
         expected.append(encoder.patches.serials().tolist())
-    assert node.trigger("reset").success
+    assert node.call("reset").success
     node.answer(frame)
     numbers = [int(m.layout.dim[0].label.partition("@")[2]) for m in node.heard["concepts"]]
     node.wait(lambda: node.editions()[-1]["edition"] == numbers[-1], "the last edition")
@@ -125,9 +126,8 @@ def test_the_vocabulary_says_when_it_has_settled_and_what_colours_and_scenes_mea
     assert any(expected["colour_serials"]) and any(expected["scene_serials"])
     node.wait(lambda: expected.items() <= node.editions()[-1].items(), "the vocabulary")
     editions = node.editions()
-    assert (
-        node.heard["colours"][-1].layout.dim[0].label == f"colour@{editions[-1]['colour_edition']}"
-    )
+    label = node.heard["colours"][-1].layout.dim[0].label
+    assert label == f"colour@{editions[-1]['colour_edition']}"
     for before, after in pairwise(editions):
         assert after["edition"] - before["edition"] == (after["serials"] != before["serials"])
     node.status(

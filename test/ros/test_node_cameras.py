@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 from rclpy.subscription import Subscription
 from rclpy.utilities import get_rmw_implementation_identifier
-from sensor_msgs.msg import CompressedImage
+from sensor_msgs.msg import CompressedImage, Image
 
 from xtree_ros import ConceptEncoder
 
 from helpers.harness import wait_for
-from helpers.node_rig import BEST_EFFORT, LATCHED, Image
+from helpers.node_rig import BEST_EFFORT, LATCHED
 from helpers.scenes import walk
 
 FRAMES = walk(12)
@@ -76,7 +76,7 @@ def test_size_encoding_and_time_may_change_in_mid_stream(rig):
     ]:
         node.stamp_ns = stamp_ns
         assert abs(node.answer(node.message(pixels, encoding)).sum() - 1) < 1e-4
-    saved = ConceptEncoder.load(node.trigger("save").message.removeprefix("saved "))
+    saved = ConceptEncoder.load(node.call("save").message.removeprefix("saved "))
     assert {edition["identity"] for edition in node.editions()} == {saved.identity}
 
 
@@ -166,12 +166,15 @@ def test_a_single_hold_up_costs_no_frame(rig):
 
 
 def test_frames_that_come_in_clumps_are_blamed_on_the_transport(rig):
-    node = rig()
+    """The frames are few and tiny, so that the node has time for them even on a busy computer."""
+    node = rig(max_surfaces=0, max_keyframes=0)
 
     def blamed():
+        answered = len(node.heard["change"])
         with node.paused():
-            for _ in range(5):
-                node.camera.publish(node.message(FRAMES[0]))
+            for _ in range(3):
+                node.camera.publish(node.message(FRAMES[0][:8, :8]))
+        node.wait(lambda: len(node.heard["change"]) > answered, "an answer")
         return any("lost or late" in status["message"] for status in node.statuses())
 
     node.wait(blamed, "the warning", every=0.25)

@@ -34,16 +34,14 @@ def test_a_change_gives_an_event_a_mask_and_a_marker_until_it_is_accepted(rig, p
         return markers and any(marker.ns == "events" for marker in markers[-1].markers)
 
     node.wait(marked, "the event's marker")
-    assert node.trigger("accept").message.endswith(": 1")
+    assert node.call("accept").message.endswith(": 1")
     node.wait(lambda: not marked(), "the marker to go")
     node.stop()
 
     node = rig(model_path=tmp_path / "model.npz", learn=False)
     drive(node, BOX)
-    assert not node.heard["events"] and "frozen" in node.trigger("accept").message
+    assert not node.heard["events"] and "frozen" in node.call("accept").message
     drive(node, route()[:34])
     node.stop()  # with the change still in view
-    assert (
-        json.loads(wait_for(lambda: node.heard["events"], "the last event")[0].data)["kind"]
-        == "gone"
-    )
+    last = wait_for(lambda: node.heard["events"], "the last event")[0]
+    assert json.loads(last.data)["kind"] == "gone"

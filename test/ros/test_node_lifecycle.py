@@ -5,13 +5,12 @@ import pty
 import signal
 
 from lifecycle_msgs.msg import Transition
-from lifecycle_msgs.srv import ChangeState, GetState
+from sensor_msgs.msg import Image
 
 from xtree_ros import ConceptEncoder
 from xtree_ros.storage.file_lock import LockedFile
 
 from helpers.harness import wait_for
-from helpers.node_rig import Image
 from helpers.scenes import walk
 
 FRAMES = walk(12)
@@ -20,8 +19,8 @@ FRAMES = walk(12)
 def change(node, name):
     """Ask for a transition by its number, as Nav2's manager does, and return the state after it."""
     transition = Transition(id=getattr(Transition, f"TRANSITION_{name.upper()}"))
-    done = node.probe.call(ChangeState, f"{node.name}/change_state", transition=transition).success
-    return done, node.probe.call(GetState, f"{node.name}/get_state").current_state.label
+    done = node.call("change_state", transition=transition).success
+    return done, node.call("get_state").current_state.label
 
 
 def is_free(path):
@@ -38,7 +37,7 @@ def test_a_manager_takes_the_node_through_its_life(rig, probe, tmp_path):
     path, other = tmp_path / "model.npz", tmp_path / "other.npz"
     path.write_text("a map of the warehouse")
     node = rig(autostart=False, camera=False, model_path=path)
-    assert "not configured" in node.trigger("save").message
+    assert "not configured" in node.call("save").message
     assert change(node, "configure") == (False, "unconfigured") and is_free(path)
     node.process.wait_for_log("is not an xtree_ros model")
     path.unlink()

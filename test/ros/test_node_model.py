@@ -10,8 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from std_srvs.srv import Trigger
 
 from xtree_ros import ConceptEncoder
+from xtree_ros.storage import model_file
 
 from helpers.harness import Probe
 from helpers.node_rig import Rig, refusal
@@ -66,7 +68,7 @@ def test_kills_at_random_moments_lose_no_model(start, model):
             node = Rig(start, probe, model_path=model, autosave_period=0.001)
             assert visible(model.parent) == ["robot.npz"]  # the last kill's draft is gone
             node.feed([FRAMES[0], FRAMES[-1]])
-            assert node.trigger("save").success
+            assert node.call("save").success
             end = time.monotonic() + chance.uniform(0, 0.2)
             while time.monotonic() < end:
                 node.camera.publish(node.message(chance.choice(FRAMES)))
@@ -88,7 +90,7 @@ def test_autosave_writes_with_no_more_frames_and_a_paused_clock(rig, model):
     node.status(lambda status: status["saves"] == "1")
     assert_learned(model, FRAMES[:15])
     node.feed([FRAMES[14]] * 10)  # until the place memory, too, has looked at this view
-    assert node.trigger("save").success
+    assert node.call("save").success
     written = model.stat().st_mtime_ns
     node.feed([FRAMES[14]] * 20)  # a parked robot does not wear its disk
     node.stop()
@@ -99,15 +101,15 @@ def test_a_full_disk_leaves_the_model_whole_and_perception_goes_on(rig, model):
     node, before = rig(model_path=model), model.read_bytes()
     node.limit_files(len(before) // 2)
     node.feed(FRAMES[10:15])
-    response = node.trigger("save")
+    response = node.call("save")
     assert not response.success
     assert response.message == f"cannot save {model}: File too large"
     assert response.message in node.status(lambda status: status["level"] == 2)["message"]
-    assert not node.trigger("reset").success
+    assert not node.call("reset").success
     node.feed(FRAMES[15:20])
     assert (model.read_bytes(), visible(model.parent)) == (before, ["robot.npz"])
     node.limit_files()
-    assert node.trigger("save").success
+    assert node.call("save").success
     node.status(lambda status: status["level"] != 2)
     assert_learned(model, FRAMES[:20])
 
@@ -125,8 +127,6 @@ def test_a_read_only_folder_is_reported_at_once_and_on_exit(rig, model):
 
 def test_frames_are_answered_while_a_save_hangs(rig, probe, model):
     """The node opens its lock file as it saves, and opening a leased file waits for the lease."""
-    from std_srvs.srv import Trigger
-
     lock = model.with_name(f".{model.name}.lock")
     lock.symlink_to(lock)  # cannot be opened at the start
     node = rig(model_path=model)
@@ -134,7 +134,7 @@ def test_frames_are_answered_while_a_save_hangs(rig, probe, model):
     leased = os.open(lock, os.O_RDONLY | os.O_CREAT)
     fcntl.fcntl(leased, fcntl.F_SETSIG, signal.SIGURG)  # which is ignored, unlike SIGIO
     fcntl.fcntl(leased, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-    client = probe.node.create_client(Trigger, f"{node.name}/save")
+    client = probe.client(Trigger, f"{node.name}/save")
     node.wait(client.service_is_ready, "the service")
     saving = client.call_async(Trigger.Request())
     try:
@@ -147,8 +147,6 @@ def test_frames_are_answered_while_a_save_hangs(rig, probe, model):
 
 
 def test_a_file_that_cannot_be_used_stops_the_node_and_is_left_alone(start, model, monkeypatch):
-    from xtree_ros.storage import model_file
-
     advice = {"damaged": "backup", "foreign": "a new path", "newer": "Upgrade"}
     paths = {name: model.with_stem(name) for name in advice}
     paths["damaged"].write_bytes(model.read_bytes()[:-100])
@@ -176,7 +174,7 @@ def test_one_node_learns_into_a_file_and_frozen_nodes_share_it(rig, start, model
     assert "another node" in frozen.set("learn", True).reason
     assert frozen.get("learn") == {"learn": False}
     for service in ("save", "reset"):
-        response = frozen.trigger(service)
+        response = frozen.call(service)
         assert not response.success and "learn is false" in response.message
     assert frozen.status(lambda status: status["frames"] == "31")["keyframes"] == "0"
     frozen.stop()
@@ -204,7 +202,7 @@ def test_a_model_that_another_program_puts_there_is_not_overwritten(rig, model):
     node.feed(FRAMES[10:15])
     ConceptEncoder(preset="paper").save(model)
     theirs, ours = model.read_bytes(), model.with_name("robot.conflict-1.npz")
-    assert node.trigger("save").message == f"saved {ours}"
+    assert node.call("save").message == f"saved {ours}"
     node.status(lambda status: status["level"] == 1 and str(ours) in status["message"])
     node.feed(FRAMES[15:20])
     node.stop()
@@ -218,7 +216,7 @@ def test_every_reset_keeps_the_old_model(rig, model):
     kept = [model.with_name(f"robot.before-reset-{n}.npz") for n in (1, 2)]
     for frames, path in zip([FRAMES[10:15], lives[1]], kept, strict=True):
         node.feed(frames)
-        response = node.trigger("reset")
+        response = node.call("reset")
         assert response.success and str(path) in response.message
     node.feed(FRAMES[30:33])
     node.stop()
@@ -234,8 +232,8 @@ def test_without_persist_only_a_named_model_is_read_and_nothing_is_written(rig, 
         node = rig(namespace=None if named else "/scratch", persist=False, **named)
         assert any(node.editions()[0]["serials"]) == bool(named)
         node.feed(FRAMES[10:13])
-        assert "persist is false" in node.trigger("save").message
-        assert node.trigger("reset").success
+        assert "persist is false" in node.call("save").message
+        assert node.call("reset").success
         node.stop()
     assert (model.read_bytes(), default.read_bytes()) == before
     assert len([*model.parent.iterdir(), *default.parent.iterdir()]) == 2

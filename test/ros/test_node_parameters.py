@@ -3,7 +3,6 @@
 from dataclasses import asdict
 
 import pytest
-from rcl_interfaces.srv import DescribeParameters
 
 from xtree_ros import ConceptEncoder
 from xtree_ros.ros.parameters import ALL
@@ -16,19 +15,17 @@ from helpers.scenes import walk
 SHIPPED = ("--params-file", str(share_folder() / "config" / "xtree.yaml"))
 
 
-def test_parameters_are_described_and_show_the_preset_despite_the_shipped_file(rig, probe):
+def test_parameters_are_described_and_show_the_preset_despite_the_shipped_file(rig):
     node = rig(*SHIPPED, preset="paper", max_concepts=50.0, recent_seconds=2, autosave_period=50)
     expected = asdict(Settings.resolve("paper", max_concepts=50, recent_seconds=2.0))
     assert repr(node.get(*SPECS)) == repr(expected)
     assert len(node.answer(walk(1)[0])) == 50
-    service = f"{node.name}/describe_parameters"
-    descriptors = probe.call(DescribeParameters, service, names=list(ALL)).descriptors
+    descriptors = node.call("describe_parameters", names=list(ALL)).descriptors
     for spec, descriptor in zip(ALL.values(), descriptors, strict=True):
         ranges = [*descriptor.integer_range, *descriptor.floating_point_range]
         assert descriptor.description == spec.help
-        assert [(r.from_value, r.to_value) for r in ranges] == [(spec.low, spec.high)] * (
-            spec.type in (int, float)
-        )
+        limits = [(spec.low, spec.high)] if spec.type in (int, float) else []
+        assert [(each.from_value, each.to_value) for each in ranges] == limits
     assert "unknown parameter" not in node.process.log
 
 
@@ -39,7 +36,7 @@ def test_settings_left_out_come_from_the_saved_model(rig, tmp_path, monkeypatch)
     node = rig(*SHIPPED, model_path="~/my models/first floor.npz", seed=7, history=3)
     assert node.get(*SPECS) == asdict(encoder.settings) | {"history": 3}
     assert node.editions()[0]["identity"] == encoder.identity
-    assert node.trigger("reset").success
+    assert node.call("reset").success
     assert len(node.answer(walk(1)[0])) == 24
 
 
@@ -47,6 +44,7 @@ def test_settings_left_out_come_from_the_saved_model(rig, tmp_path, monkeypatch)
     ("given", "said"),
     [
         ({"max_concepts": 0}, "max_concepts must be a whole number from 1 to"),
+        ({"lifetime": 5}, "more than half of max_members"),
         ({"preset": "robbot"}, "one of robot, paper"),
         ({"learn": "nope"}, "learn must be true or false"),
         ({"lern": False}, "did you mean 'learn'? The valid names are"),

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from nav_msgs.msg import Odometry
+from std_msgs.msg import String
 
 from xtree_ros import ConceptEncoder
-from xtree_ros.ros.messages import pose_message, to_nanoseconds, to_stamp
+from xtree_ros.ros.messages import pose_message, to_nanoseconds
 from xtree_ros.vision.places.poses import Pose
 
 from helpers.harness import Process
-from helpers.node_rig import PERIOD_NS, String
 from helpers.paths import EXAMPLES
 from helpers.scenes import walk
 
@@ -29,9 +29,7 @@ class Robot:
 
     def drive(self, numbers):
         for number in numbers:
-            now = pose_message(
-                Pose(self.driven, 0, 0, "odom"), to_stamp(self.node.stamp_ns + PERIOD_NS)
-            )
+            now = pose_message(Pose(self.driven, 0, 0, "odom"), self.node.next_stamp())
             self._odometry.publish(Odometry(header=now.header, pose=now.pose))
             self.node.answer(ROUTE[number])
             self.frame_at[self.node.stamp_ns] = number
@@ -47,9 +45,7 @@ def test_a_taught_route_gives_poses_and_names_after_a_restart(rig, probe, tmp_pa
     teacher = rig(model_path=tmp_path / "model.npz")
     names = probe.publisher(String, f"{teacher.name}/set_name")
     amcl = probe.publisher(PoseWithCovarianceStamped, f"{teacher.namespace}/pose")
-    start = pose_message(
-        Pose(3, 4, math.pi / 2, "map", 0.01, 0.001), to_stamp(teacher.stamp_ns + PERIOD_NS)
-    )
+    start = pose_message(Pose(3, 4, math.pi / 2, "map", 0.01, 0.001), teacher.next_stamp())
     robot = Robot(teacher)
     amcl.publish(start)
     name_places(teacher, names, " Küche\n", "naming places 'Küche'")
@@ -84,9 +80,8 @@ def test_a_taught_route_gives_poses_and_names_after_a_restart(rig, probe, tmp_pa
     with Process([sys.executable, example, "--ros-args", "-r", f"__ns:={node.namespace}"]) as run:
         node.wait(lambda: robot.drive([100]) or run.popen.poll() is not None, "the example", 0.05)
         assert run.wait() == 0
-    assert (
-        node.wait(lambda: given, "the initial pose") == given[:1] and given[0] in node.heard["pose"]
-    )
+    (initial_pose,) = node.wait(lambda: given, "the initial pose")
+    assert initial_pose in node.heard["pose"]
 
 
 def test_a_pose_from_odometry_is_offered_only_until_that_restarts(rig):
@@ -113,7 +108,7 @@ def test_remember_follows_learn_until_it_is_given(rig, tmp_path):
     assert node.set("learn", True).successful and node.get("remember") == {"remember": True}
     assert node.set("remember", True).successful and node.set("learn", False).successful
     node.feed(ROUTE[:20])
-    assert not node.trigger("reset").success
+    assert not node.call("reset").success
     assert node.set("remember", False).successful
     node.feed(ROUTE[60:80])
     node.stop()

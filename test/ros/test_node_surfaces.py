@@ -6,10 +6,9 @@ from nav_msgs.msg import Odometry
 from sensor_msgs.msg import Image
 from std_msgs.msg import Int32, String
 
-from xtree_ros.ros.messages import pose_message, to_stamp
+from xtree_ros.ros.messages import pose_message
 from xtree_ros.vision.places.poses import Pose
 
-from helpers.node_rig import PERIOD_NS
 from helpers.street import BRICK, ROAD, SKY, click_on, in_cells, street
 
 FRAMES, TRUTH = street(30)
@@ -33,12 +32,11 @@ def test_the_node_publishes_surfaces_and_learns_the_ground_from_odometry(rig, pr
     assert np.isnan(pixels(node, "ground", np.float32)).all()
     node.process.wait_for_log("the ground is not learned, as no frame has had a pose")
     for number, frame in enumerate(FRAMES):
-        now = pose_message(Pose(0.2 * number, 0, 0, "odom"), to_stamp(node.stamp_ns + PERIOD_NS))
+        now = pose_message(Pose(0.2 * number, 0, 0, "odom"), node.next_stamp())
         odometry.publish(Odometry(header=now.header, pose=now.pose))
         show(node, frame)
-    assert (
-        np.mean((pixels(node, "ground", np.float32) > 0.5) == (in_cells(TRUTH[-1]) == ROAD)) > 0.95
-    )
+    is_ground = pixels(node, "ground", np.float32) > 0.5
+    assert np.mean(is_ground == (in_cells(TRUTH[-1]) == ROAD)) > 0.95
     assert node.status(lambda status: status["frames"] == "31")["ground_problem"] == ""
 
     labels, vector = pixels(node, "surface_labels"), node.heard["surfaces"][-1]
@@ -75,7 +73,7 @@ def test_clicks_and_surface_ids_teach_classes_that_outlast_a_restart(rig, probe,
     for name in ("sky", "mistake"):
         send(names, String(data=name), f"clicks now teach '{name}'")
         send(ids, Int32(data=int(pixels(node, "surface_labels")[0, 0])), f"taught '{name}'")
-    assert "mistake" in node.trigger("undo_teaching").message
+    assert "mistake" in node.call("undo_teaching").message
     node.wait(lambda: node.editions()[-1]["classes"] == ["Ziegel", "sky"], "the names")
     node.stop()
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import cv2
 import pytest
 from rclpy.utilities import get_rmw_implementation_identifier
+from sensor_msgs.msg import Image
 
 from xtree_ros.ros import fast_dds
 from xtree_ros.share import (
@@ -21,7 +22,7 @@ from xtree_ros.share import (
     rclpy_release,
 )
 
-from helpers.node_rig import BEST_EFFORT, Image
+from helpers.node_rig import BEST_EFFORT
 from helpers.scenes import walk
 
 SMALL = walk(1)[0]
