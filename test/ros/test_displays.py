@@ -63,7 +63,7 @@ class Stage:
 
 @pytest.fixture
 def stage(rclpy, probe, request, monkeypatch):
-    monkeypatch.setattr(displays, "DUTY", 1)
+    monkeypatch.setattr(displays, "MAX_CPU_SHARE", 1)
     stage = Stage(rclpy, probe, **getattr(request, "param", {}))
     yield stage
     stage.node.destroy_node()
@@ -108,7 +108,7 @@ def test_displays_take_turns_when_frames_leave_no_time(stage, calls, monkeypatch
     for name in ("concepts", "reconstruction", "gallery", "novelty"):
         stage.watch(Image, f"view/{name}")
     stage.watch(MarkerArray, "markers")
-    monkeypatch.setattr(displays, "SLACK", 0)
+    monkeypatch.setattr(displays, "MAX_GAP_SHARE", 0)
     calls.clear()
     counts = [0]
     stage.until(lambda: counts.append(sum(map(len, calls.values()))) or len(calls) == 5, "a turn")

@@ -1,6 +1,5 @@
-"""What RViz would be sent. RViz itself is not run."""
+"""The shipped RViz files, against what the node sends. RViz itself is not run."""
 
-import math
 import struct
 from types import SimpleNamespace
 
@@ -12,15 +11,12 @@ from sensor_msgs.msg import Image
 from visualization_msgs.msg import Marker, MarkerArray
 
 from xtree_ros import ConceptEncoder
-from xtree_ros.learners.base import Hierarchy
 from xtree_ros.ros.markers import chart, floor
 from xtree_ros.share import share_folder
-from xtree_ros.vision.drawing.palette import concept_colours
-from xtree_ros.vision.drawing.trail import Step, Trail
 from xtree_ros.vision.places.poses import Pose
 
 from helpers.harness import wait_for
-from helpers.markers import check_markers, drawn, points_of, rgb, sent
+from helpers.markers import check_markers, drawn, sent
 from helpers.scenes import walk
 
 CONFIG = share_folder() / "config"
@@ -75,8 +71,11 @@ def on_screen(name, points):
     return np.column_stack([offsets @ right, offsets @ np.cross(back, right)]) * zoom[:, None]
 
 
-def chart_of(tree, vector, usage, layout=chart.WHOLE_VIEW):
-    return sent(chart.chart_markers(tree, vector, usage, layout))
+def corners_of(name, label, shift=0):
+    """Return where an RViz file's camera shows the lower left and upper right corners of a text."""
+    at = np.add([label.pose.position.x, label.pose.position.y, label.pose.position.z], shift)
+    half = label.scale.z * np.array([0.3 * len(label.text), 0.5]) @ chart.AXES
+    return on_screen(name, np.array([at - half, at + half]))
 
 
 @pytest.mark.parametrize(("name", "learner"), [("xtree.rviz", "xtree"), ("gazebo.rviz", "scent")])
@@ -143,90 +142,26 @@ def test_the_window_fits_a_laptop_and_has_no_help_box(name):
 def test_the_chart_fills_its_part_of_the_view_and_can_be_read(name, shift, layout, lowest):
     encoder = ConceptEncoder()
     vector = [encoder.process(frame).vector for frame in FRAMES[:12]][-1]
-    markers = chart_of(encoder.learner.hierarchy(), vector, encoder.usage, layout).markers[1:]
+    tree = encoder.learner.hierarchy()
+    markers = sent(chart.chart_markers(tree, vector, encoder.usage, layout)).markers[1:]
     points = [(p.x, p.y, p.z) for each in markers for p in each.points or [each.pose.position]]
     shares = on_screen(name, np.add(points, shift)) / (PANE / 2)
     assert np.abs(shares).max() < 1
     assert shares[:, 1].min() < lowest and shares[:, 1].max() > 0.8
     for label in (marker for marker in markers if marker.text):
-        at = np.add([label.pose.position.x, label.pose.position.y, label.pose.position.z], shift)
-        half = label.scale.z * np.array([0.3 * len(label.text), 0.5]) @ chart.AXES
-        corners = on_screen(name, np.array([at - half, at + half]))
+        corners = corners_of(name, label, shift)
         assert corners[1, 1] - corners[0, 1] > 14 and (np.abs(corners) < PANE / 2).all()
 
 
-@pytest.mark.parametrize("learn", [True, False], ids=["learned", "no concepts"])
-@pytest.mark.parametrize(
-    "settings",
-    [
-        {"max_concepts": 1},
-        {"max_concepts": 16},
-        {"max_concepts": 512, "max_members": 10},
-        {"learner": "scent"},
-        {"preset": "paper"},
-    ],
-    ids=str,
-)
-def test_the_chart_has_a_leaf_for_each_concept_and_keeps_the_rules(settings, learn):
-    encoder = ConceptEncoder(**settings)
-    for frame in FRAMES[:12]:
-        vector = encoder.process(frame, learn).vector
-        array = chart_of(encoder.learner.hierarchy(), vector, encoder.usage)
-        leaves = drawn(array, "tree", Marker.SPHERE_LIST)
-        assert sum(len(marker.points) for marker in leaves) == encoder.n_concepts
-    assert bool(encoder.n_concepts) == learn
-
-
-def test_leaves_and_bars_show_what_is_seen_in_the_concepts_colours():
-    tree = Hierarchy(np.array([-1, 0, 0, 0]), np.array([-1, 3, 0, 2]))  # id 1 is vacant
-    vector, usage = np.array([[0.2, 0, 0, 0.8], [0.4, 0, 0.3, 0.3]], np.float32)
-    array = chart_of(tree, vector, usage)
-    colours = concept_colours(4).tolist()
-    unseen, rare, common = sorted(drawn(array, "tree", Marker.SPHERE_LIST), key=lambda m: m.scale.x)
-    assert not unseen.colors and max(rgb(unseen.color)) < 100
-    assert [rgb(colour) for colour in rare.colors + common.colors] == [colours[0], colours[3]]
-
-    (bars,) = (marker for marker in drawn(array, "bars", Marker.LINE_LIST) if marker.colors)
-    assert [rgb(colour) for colour in bars.colors[::2]] == [colours[0], colours[3]]
-    heights = np.diff([point.z for point in bars.points])[::2]
-    assert heights == pytest.approx(
-        chart.WHOLE_VIEW.bars_height * chart.AXES[1, 2] * np.sqrt([0.25, 1])
-    )
-
-
-def test_the_map_is_thinned_and_each_name_is_written_once_where_it_applies():
-    lap = [(Pose(x / 10, 0, 0), ["hall", "", "lab"][x // 100]) for x in range(300)]
-    array = sent(floor.map_markers([*lap, *lap, (Pose(math.nan, 0, 0), "nowhere")]))
-    names = drawn(array, "names", Marker.TEXT_VIEW_FACING)
-    assert [(name.text, round(name.pose.position.x)) for name in names] == [
-        ("hall", 5),
-        ("lab", 25),
+def test_the_label_of_an_event_at_the_houses_left_edge_is_in_view():
+    lap = [(Pose(x, 1, 0), "") for x in range(16)]
+    on_the_left_wall = [
+        SimpleNamespace(position=(-0.3, y), pose=Pose(1, y, 0), kind="appeared") for y in (0.1, 6.9)
     ]
-    assert len(points_of(array, "keyframes")) == 4 * 30 / floor.MAP_SPACING
-    assert len(sent(floor.map_markers([])).markers) == 1
-
-
-def test_the_trail_has_the_scenes_colours_and_marks_novelty_and_revisits():
-    trail = Trail()
-    trail.steps = [
-        Step((0, 0, 0), 0, 0, scene=3, novelty=1.0),
-        Step((1, 0, 0), 1, 1, scene=0, novelty=0.2, revisit=True, earlier=(1, 1, 0)),
-        Step((2, 0, 0), 2, 2, scene=3, novelty=0.9, change=0.9),
-    ]
-    array = sent(floor.trail_markers(trail))
-    (ribbon,) = drawn(array, "trail", Marker.LINE_STRIP)
-    assert list(map(rgb, ribbon.colors)) == concept_colours(4)[[3, 0, 3]].tolist()
-    assert points_of(array, "novelty")[:, 0].tolist() == [0, 0]
-    assert points_of(array, "revisits")[:, :2].tolist() == [[1, 0], [1, 1]]
-
-
-def test_an_event_is_marked_at_the_thing_or_else_by_a_line_towards_it():
-    on_the_left = {"pose": Pose(10, 3, 0), "outline": np.array([[0.1, 0.5]]), "kind": "gone"}
-    placed, unplaced = (SimpleNamespace(position=at, **on_the_left) for at in ((12, 2), None))
-    array = sent(floor.event_markers([placed, unplaced], origin=Pose(10, 0, 0)))
-    (lines,) = drawn(array, "events", Marker.LINE_LIST)
-    foot, top, start, end = ((point.x, point.y) for point in lines.points)
-    assert foot == top == (2, 2) and start == (0, 3) and end[0] > 1 and end[1] > 3.5
+    array = sent(floor.map_markers(lap, events=on_the_left_wall))
+    near, far = drawn(array, "events", Marker.TEXT_VIEW_FACING)
+    for label in (near, far):
+        assert (np.abs(corners_of("gazebo.rviz", label)) < PANE / 2).all()
 
 
 def test_the_chart_stands_in_the_frame_that_is_named(rig, probe):

@@ -29,16 +29,17 @@ from xtree_ros.vision.places.place import Place
 from xtree_ros.vision.places.poses import Pose
 from xtree_ros.vision.settings import Spec
 
-OFTEN, SELDOM = 0.2, 1.0  # seconds between two messages on a topic
-DUTY = 0.05  # a display that is slow to draw waits longer, to stay under this share of the time
-SLACK = 0.1  # the share of the gap between frames after which no further display is begun
+OFTEN = 0.2  # seconds between two messages of a display that follows the frames
+SELDOM = 1.0  # and of one that shows the model, which changes slowly
+MAX_CPU_SHARE = 0.05  # for each display: one that is slow to draw comes less often
+MAX_GAP_SHARE = 0.1  # of the gap between frames, after which no further display is begun
 # The sizes of the docks in the shipped RViz files. RViz garbles a picture that it has to shrink.
 FRAME_BOX = (480, 360)
 NOVELTY_BOX = (480, 225)
 COLOURS_BOX = (480, 91)
 GALLERY_BOX = (320, 364)
 SCENES_BOX = (320, 221)
-MOST_EVENTS = 50  # that are marked
+MAX_EVENTS = 50  # only the newest are marked
 DEFAULT_FRAME = "odom"  # until odometry names one
 PARAMETERS = {
     "marker_frame": "The TF frame of the tree and the bar chart; empty is that of the trail.",
@@ -57,7 +58,7 @@ class Seen(NamedTuple):
     origin: Pose | None
 
 
-class Shown(NamedTuple):
+class ClickableView(NamedTuple):
     """The last frame on `~/view/surfaces`, to which a click refers."""
 
     cells: Cells
@@ -100,7 +101,7 @@ class Displays:
             Display(node.create_publisher(MarkerArray, "~/markers", 1), self._markers, OFTEN),
             Display(node.create_publisher(MarkerArray, "~/map", 1), self._map, SELDOM),
         ]
-        self.shown: Shown | None = None
+        self.clickable: ClickableView | None = None
         self._last_frame = -math.inf
         self._odometry: Pose | None = None
         self._position: Position = 0.0, 0.0, 0.0
@@ -124,22 +125,21 @@ class Displays:
         `origin` is where the odometry frame lies in the localiser's frame, if that is known.
         """
         now = time.monotonic()
-        deadline = now + SLACK * (now - self._last_frame)
+        deadline = now + MAX_GAP_SHARE * (now - self._last_frame)
         self._last_frame = now
         if self._odometry is not None:
             self._trail.record(self._position, concepts.scene, place)
         for event in place.events:
-            self._events.pop(event.id, None)
-            self._events[event.id] = event
-            if len(self._events) > MOST_EVENTS:
-                del self._events[next(iter(self._events))]
+            self._keep_event(event)
 
         seen = Seen(encoder, concepts, place, header, origin)
         for display in sorted(self._displays, key=lambda display: display.due):
             if display.due <= now and display.publisher.get_subscription_count():
                 began = time.thread_time()
                 display.publisher.publish(display.draw(seen))
-                display.due = now + max(display.period, (time.thread_time() - began) / DUTY)
+                display.due = now + max(
+                    display.period, (time.thread_time() - began) / MAX_CPU_SHARE
+                )
                 if time.monotonic() > deadline:
                     break
 
@@ -149,7 +149,14 @@ class Displays:
         self.forget_events()
 
     def forget_events(self) -> None:
+        """Stop marking the changes that have been seen."""
         self._events = {}
+
+    def _keep_event(self, event: Event) -> None:
+        self._events.pop(event.id, None)  # so that it counts as the newest
+        self._events[event.id] = event
+        if len(self._events) > MAX_EVENTS:
+            del self._events[next(iter(self._events))]
 
     def _trail_frame(self) -> str:
         own = self._odometry.frame if self._odometry else ""
@@ -158,37 +165,34 @@ class Displays:
     def _surfaces(self, seen: Seen) -> Image:
         has_surfaces = seen.encoder.surfaces.size
         picture = (views.surfaces if has_surfaces else views.concept_map)(seen.concepts, FRAME_BOX)
-        self.shown = Shown(seen.concepts.cells, (picture.shape[1], picture.shape[0]))
+        self.clickable = ClickableView(seen.concepts.cells, (picture.shape[1], picture.shape[0]))
         return image_message(picture, "bgr8", seen.header)
 
     def _markers(self, seen: Seen) -> MarkerArray:
-        encoder, on_floor = seen.encoder, floor.trail_markers(self._trail)
+        encoder = seen.encoder
+        on_floor = floor.trail_markers(self._trail)
         if self._odometry is not None:
             on_floor += floor.robot_markers(self._position, self._odometry.yaw)
         floor_in_use = on_floor or any(keyframe.pose for keyframe in encoder.places.keyframes)
         layout = chart.ABOVE_FLOOR if floor_in_use else chart.WHOLE_VIEW
-        tree, frame = encoder.learner.hierarchy(), self._trail_frame()
+        tree = encoder.learner.hierarchy()
+        frame = self._trail_frame()
         board = chart.chart_markers(tree, seen.concepts.vector, encoder.usage, layout)
         return marker_array((self._marker_frame or frame, board), (frame, on_floor))
 
     def _map(self, seen: Seen) -> MarkerArray:
-        by_frame: dict[str, list[tuple[Pose, str]]] = {}
-        for keyframe in seen.encoder.places.keyframes:
-            if pose := keyframe.pose:
-                by_frame.setdefault(pose.frame, []).append((pose, keyframe.name))
-        for event in self._events.values():
-            if event.pose:
-                by_frame.setdefault(event.pose.frame, [])
-        fixed, origin = self._fixed_frame, seen.origin
+        keyframes = [(each.pose, each.name) for each in seen.encoder.places.keyframes if each.pose]
+        events = [(each.pose, each) for each in self._events.values() if each.pose]
         groups = []
-        for frame, keyframes in by_frame.items():
-            moved = fixed and origin and origin.frame == frame
-            events = [e for e in self._events.values() if e.pose and e.pose.frame == frame]
-            seen_from = origin if moved else None
-            markers = floor.map_markers(keyframes, seen_from) + floor.event_markers(
-                events, seen_from
+        for frame in dict.fromkeys(pose.frame for pose, _ in [*keyframes, *events]):
+            # With a fixed frame, the localiser's poses are drawn as the odometry would give them.
+            is_localisers = seen.origin is not None and seen.origin.frame == frame
+            markers = floor.map_markers(
+                [(pose, name) for pose, name in keyframes if pose.frame == frame],
+                origin=seen.origin if self._fixed_frame and is_localisers else None,
+                events=[event for pose, event in events if pose.frame == frame],
             )
-            groups.append((fixed or frame, markers))
+            groups.append((self._fixed_frame or frame, markers))
         return marker_array(*groups or [(self._trail_frame(), [])])
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 import numpy as np
 from geometry_msgs.msg import Point
@@ -41,19 +41,25 @@ class Teaching:
         self._opened, self._on_change = opened, on_change
         self._name = ""
         quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
-        topics: list[tuple[type, str, Callable[[Any], Any]]] = [
-            (String, "~/set_class", self._on_name),
-            (Point, CLICKS, lambda at: self._change(lambda classes: self._click(classes, at))),
-            (Int32, "~/teach_surface", lambda m: self._change(lambda c: self._surface(c, m.data))),
-            (String, "~/forget_class", lambda m: self._change(lambda c: _forget(c, m.data))),
-        ]
-        for kind, topic, callback in topics:
-            node.create_subscription(kind, topic, callback, 100, event_callbacks=quiet)
+        subscribe = partial(node.create_subscription, qos_profile=100, event_callbacks=quiet)
+        subscribe(String, "~/set_class", self._on_name)
+        subscribe(Point, CLICKS, self._on_click)
+        subscribe(Int32, "~/teach_surface", self._on_surface)
+        subscribe(String, "~/forget_class", self._on_forget)
         node.create_service(Trigger, "~/undo_teaching", self._on_undo)
 
     def _on_name(self, message: String) -> None:
         self._name = message.data.strip()
         self._log.info(f"clicks now teach '{self._name:.200}'" if self._name else "teaching is off")
+
+    def _on_click(self, at: Point) -> None:
+        self._change(lambda classes: self._teach_click(classes, at))
+
+    def _on_surface(self, surface: Int32) -> None:
+        self._change(lambda classes: self._teach_surface(classes, surface.data))
+
+    def _on_forget(self, name: String) -> None:
+        self._change(lambda classes: _forget(classes, name.data))
 
     def _on_undo(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         response.success, response.message = self._change(
@@ -77,21 +83,21 @@ class Teaching:
         self._log.warning(done + FROZEN)
         return True, done + FROZEN
 
-    def _click(self, classes: Classes, at: Point) -> str:
-        name, shown = self._chosen_name(), self._displays.shown
-        if shown is None:
+    def _teach_click(self, classes: Classes, at: Point) -> str:
+        name, clickable = self._chosen_name(), self._displays.clickable
+        if clickable is None:
             raise ValueError("~/view/surfaces has shown no frame to click on")
-        width, height = shown.size
+        width, height = clickable.size
         if not (0 <= at.x < width and 0 <= at.y < height):
             raise ValueError(
                 f"the click at {at.x:g}, {at.y:g} is outside the {width}x{height} view"
             )
         mask = np.zeros((height, width), bool)
         mask[int(at.y), int(at.x)] = True
-        classes.teach_cells(shown.cells, mask, name)
+        classes.teach_cells(clickable.cells, mask, name)
         return f"taught '{name}' at {int(at.x)}, {int(at.y)}"
 
-    def _surface(self, classes: Classes, surface: int) -> str:
+    def _teach_surface(self, classes: Classes, surface: int) -> str:
         classes.teach_surface(surface, self._chosen_name())
         return f"taught '{self._name}' by surface {surface}"
 

@@ -6,6 +6,8 @@ import cmath
 import math
 from collections.abc import Iterable, Sequence
 from itertools import groupby
+from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 from visualization_msgs.msg import Marker
@@ -19,18 +21,34 @@ from xtree_ros.vision.places.poses import Pose
 from xtree_ros.vision.places.turning import USUAL_FIELD
 
 UP = np.array([0.0, 0.0, 1.0])
+# All lengths are in metres. The heights differ so that no marker hides another.
 TRAIL_WIDTH = 0.2
-NOVELTY_HEIGHT, CHANGE_HEIGHT, REVISIT_HEIGHT, ROBOT_HEIGHT = 0.6, 1.4, 0.5, 0.6
+NOVELTY_HEIGHT = 0.6  # of the post for a novelty of 1
+CHANGE_HEIGHT = 1.4
+REVISIT_HEIGHT = 0.5
+ROBOT_HEIGHT = 0.6
+CHEVRON_HEIGHT = -0.1
 LEAST_POST = 0.5  # a post for less novelty would only clutter a familiar route
 # Outlines, as pairs of ends, each of which is ahead + 1j * left.
 ARROW = np.array([0.45, -0.3 + 0.3j, -0.3 + 0.3j, -0.1, -0.1, -0.3 - 0.3j, -0.3 - 0.3j, 0.45])
 CHEVRON = np.array([0.1, -0.15 + 0.3j, 0.1, -0.15 - 0.3j])
 MAP_SPACING = 0.6  # of the keyframes in a square of this side, one for each heading is drawn
 MAX_CHEVRONS = 500  # so that drawing a large map does not hold up the next frame
-NAME_HEIGHT, NAME_SPACING, MAX_NAMES = 0.62, 5.0, 100
+MAX_NAMES = 100  # for the same reason
+NAME_HEIGHT = 0.62  # of its letters
+NAME_SPACING = 5.0  # a name is not written again nearer than this
 NAME_LEFT = 1.5  # a name stands this far to the left of the route, so that it hides none of it
-POINTER = 2.0  # metres, the length of a line towards a thing whose position is not known
+LETTER_WIDTH = 0.6 * NAME_HEIGHT  # on average, in RViz's font
+POINTER = 2.0  # the length of a line towards a thing whose position is not known
 MAP_BLUE = (110, 132, 185)
+
+
+class _Spot(NamedTuple):
+    """Where a keyframe is drawn, as x + 1j * y, which way it faces, and its place's name."""
+
+    at: complex
+    yaw: float
+    name: str
 
 
 def trail_markers(trail: Trail) -> list[Marker]:
@@ -48,9 +66,9 @@ def trail_markers(trail: Trail) -> list[Marker]:
     links = [(dot, step.earlier) for dot, step in zip(dots, steps, strict=True) if step.earlier]
     return [
         ribbon("trail", points, TRAIL_WIDTH, palette[scenes]),
-        lines("novelty", posts[novelty >= LEAST_POST], 0.03, NOVEL),
-        spheres("revisits", dots[[step.revisit for step in steps]], 0.13, REVISIT),
-        lines("revisits", links, 0.015, REVISIT),
+        lines("novelty", posts[novelty >= LEAST_POST], width=0.03, colours=NOVEL),
+        spheres("revisits", dots[[step.revisit for step in steps]], size=0.13, colours=REVISIT),
+        lines("revisits", links, width=0.015, colours=REVISIT),
     ]
 
 
@@ -60,60 +78,77 @@ def robot_markers(position: Position, yaw: float) -> list[Marker]:
     if not all(abs(value) < MAX_COORDINATE for value in (x, y, z, yaw)):
         return []
     outline = complex(x, y) + ARROW * cmath.rect(1, yaw)
-    return [lines("robot", _at_height(outline, z + ROBOT_HEIGHT), 0.12, INK)]
+    return [lines("robot", _at_height(outline, z + ROBOT_HEIGHT), width=0.12, colours=INK)]
 
 
-def map_markers(keyframes: Iterable[tuple[Pose, str]], origin: Pose | None = None) -> list[Marker]:
-    """Draw where keyframes were taken and which way they faced, and the names of the places.
+def map_markers(
+    keyframes: Iterable[tuple[Pose, str]], origin: Pose | None = None, events: Iterable[Event] = ()
+) -> list[Marker]:
+    """Draw where keyframes were taken and which way they faced, the names, and the events.
 
-    `keyframes` are poses and names in route order. They are drawn as seen from `origin`, if given.
+    `keyframes` are poses and names in route order. All is drawn as seen from `origin`, if given.
     """
+    turn = origin.yaw if origin else 0
     spots = [
-        (
-            _seen_from(origin, complex(pose.x, pose.y)),
-            pose.yaw - (origin.yaw if origin else 0),
-            name,
-        )
+        _Spot(_seen_from(origin, complex(pose.x, pose.y)), pose.yaw - turn, name)
         for pose, name in keyframes
         if abs(pose.x) + abs(pose.y) + abs(pose.yaw) < MAX_COORDINATE
     ]
-    squares = {
-        (at.real // MAP_SPACING, at.imag // MAP_SPACING, round(yaw / (math.pi / 2)) % 4): (at, yaw)
-        for at, yaw, _ in reversed(spots)
-    }
-    shown = list(squares.values())[:: len(squares) // MAX_CHEVRONS + 1]
-    at, yaw = np.reshape(shown, (-1, 2, 1)).transpose(1, 0, 2)
-    chevrons = _at_height(at + CHEVRON * np.exp(1j * yaw), -0.1)
-    return [lines("keyframes", chevrons, 0.05, MAP_BLUE), *_names(spots)]
+    middle_x = fmean(spot.at.real for spot in spots) if spots else 0.0
+    return [_chevrons(spots), *_names(spots), *_events(events, origin, middle_x)]
 
 
-def event_markers(events: Iterable[Event], origin: Pose | None = None) -> list[Marker]:
-    """Draw a post where each thing is, or else a line from the robot towards it."""
+def _chevrons(spots: Sequence[_Spot]) -> Marker:
+    """Draw the first keyframe of each square and each quarter of the compass."""
+    firsts: dict[tuple[float, float, int], _Spot] = {}
+    for spot in spots:
+        quarter = round(spot.yaw / (math.pi / 2)) % 4
+        firsts.setdefault((spot.at.real // MAP_SPACING, spot.at.imag // MAP_SPACING, quarter), spot)
+    shown = list(firsts.values())[:: len(firsts) // MAX_CHEVRONS + 1]
+    centres = np.array([spot.at for spot in shown], complex)
+    headings = np.exp(1j * np.array([spot.yaw for spot in shown]))
+    outlines = centres[:, None] + np.outer(headings, CHEVRON)
+    return lines("keyframes", _at_height(outlines, CHEVRON_HEIGHT), width=0.05, colours=MAP_BLUE)
+
+
+def _events(events: Iterable[Event], origin: Pose | None, middle_x: float) -> list[Marker]:
+    """Draw a post where each thing is, or else a line from the robot towards it.
+
+    A label reaches from its post towards the middle of the map, so that a view of the whole map
+    does not cut it off.
+    """
     ends, labels = [], []
     for event in events:
-        assert event.pose
-        if event.position:
-            start = end = complex(*event.position)
-        else:
-            start, left = complex(*event.pose[:2]), 0.5 - event.outline[:, 0].mean()
-            end = start + cmath.rect(POINTER, event.pose.yaw + left * USUAL_FIELD)
-        start, end = _seen_from(origin, start), _seen_from(origin, end)
+        start, end = (_seen_from(origin, at) for at in _ends_of(event))
         ends.append([(start.real, start.imag, 0), (end.real, end.imag, CHANGE_HEIGHT)])
-        top = end.real, end.imag, CHANGE_HEIGHT + NAME_HEIGHT / 2
-        labels.append(text("events", event.kind, top, NAME_HEIGHT, CHANGE))
-    return [lines("events", ends, 0.15, CHANGE), *labels]
+        half_width = LETTER_WIDTH * len(event.kind) / 2
+        x = np.clip(middle_x, end.real - half_width, end.real + half_width)
+        at = x, end.imag, CHANGE_HEIGHT + NAME_HEIGHT / 2
+        labels.append(text("events", event.kind, at, NAME_HEIGHT, CHANGE))
+    return [lines("events", ends, width=0.15, colours=CHANGE), *labels]
+
+
+def _ends_of(event: Event) -> tuple[complex, complex]:
+    """Return the thing's position twice, or else the robot's and a point towards the thing."""
+    if event.position:
+        return complex(*event.position), complex(*event.position)
+    assert event.pose
+    robot = complex(event.pose.x, event.pose.y)
+    to_the_left = 0.5 - event.outline[:, 0].mean()  # as a share of the frame's width
+    return robot, robot + cmath.rect(POINTER, event.pose.yaw + to_the_left * USUAL_FIELD)
 
 
 def _seen_from(origin: Pose | None, at: complex) -> complex:
     return (at - complex(origin.x, origin.y)) * cmath.rect(1, -origin.yaw) if origin else at
 
 
-def _names(spots: Sequence[tuple[complex, float, str]]) -> list[Marker]:
+def _names(spots: Sequence[_Spot]) -> list[Marker]:
     """Write a name beside the middle of each stretch that has it, unless it is near already."""
     written: dict[str, list[complex]] = {}
     markers: list[Marker] = []
-    for name, group in groupby(spots, key=lambda spot: spot[2]):
-        stretch, others = list(group), written.setdefault(name, [])
+    for name, group in groupby(spots, key=lambda spot: spot.name):
+        stretch = list(group)
+        others = written.setdefault(name, [])
         middle, yaw, _ = stretch[len(stretch) // 2]
         at = middle + cmath.rect(NAME_LEFT, yaw + math.pi / 2)
         if name and len(markers) < MAX_NAMES and all(abs(at - o) > NAME_SPACING for o in others):
