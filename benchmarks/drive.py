@@ -30,7 +30,7 @@ def main() -> None:
         def follow(truth: GroundTruth, done: Callable[[], bool]) -> None:
             truth.follow(session.listener)
             while not (done() or session.interrupted):
-                session.turn()
+                session.spin_once()
                 bar.update(int(taught.distance) - bar.n)
 
         def finished() -> bool:

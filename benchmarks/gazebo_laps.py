@@ -11,20 +11,31 @@ from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 from tqdm import tqdm
 
 from xtree_ros.share import share_folder
 from xtree_ros.simulation import gazebo
 from xtree_ros.simulation.ground_truth import GroundTruth
 from xtree_ros.simulation.session import private_session, seconds
+from xtree_ros.sources.decode import decode_image
 
 COLUMNS = "frame,lap,seconds,x,y,yaw"
 PLAIN_LAPS = 10
-BARRIER = (0.12, 5.7)
+BARRIER = (0.12, 5.7)  # where in the plan it stands
 
 
 def frame_path(folder: Path, number: int) -> str:
     return str(folder / "frames" / f"{number:05d}.jpg")
+
+
+def write_frame(folder: Path, number: int, image: Any) -> None:
+    cv2.imwrite(frame_path(folder, number), decode_image(image, colour=True))
+
+
+def write_poses(folder: Path, table: ArrayLike) -> None:
+    """Write poses.csv, from a table with a row of COLUMNS for each frame."""
+    np.savetxt(folder / "poses.csv", table, "%.7g", ",", header=COLUMNS, comments="")
 
 
 def record(folder: Path, plain_laps: int, model: Path, at: tuple[float, float]) -> None:
@@ -35,15 +46,14 @@ def record(folder: Path, plain_laps: int, model: Path, at: tuple[float, float]) 
     rows: list[tuple[int, int, float]] = []
 
     def keep(image: Any) -> None:
-        pixels = np.asarray(image.data).reshape(image.height, image.width, 3)
-        cv2.imwrite(frame_path(folder, len(rows)), pixels[..., ::-1])
+        write_frame(folder, len(rows), image)
         rows.append((len(rows), truth.laps, seconds(image)))
 
-    def write_poses() -> None:
-        table, (times, x, y, yaw) = np.array(rows), np.transpose(truth.poses)
+    def with_poses() -> np.ndarray:
+        table = np.array(rows)
+        times, x, y, yaw = np.transpose(truth.poses)
         poses = [np.interp(table[:, 2], times, values) for values in (x, y, np.unwrap(yaw))]
-        table = np.column_stack([table, *poses])
-        np.savetxt(folder / "poses.csv", table, "%.7g", ",", header=COLUMNS, comments="")
+        return np.column_stack([table, *poses])
 
     with private_session(folder / "logs", gazebo.NAMESPACE) as session, tqdm(unit=" m") as bar:
         truth.follow(session.listener)
@@ -55,9 +65,9 @@ def record(folder: Path, plain_laps: int, model: Path, at: tuple[float, float]) 
             if lap == plain_laps:
                 gazebo.spawn(session, install, model, *at)
             while truth.laps <= lap and not session.interrupted:
-                session.turn()
+                session.spin_once()
                 bar.update(int(truth.distance) - bar.n)
-            write_poses()
+            write_poses(folder, with_poses())
     print(f"{len(rows)} frames, {truth.summary()}")
 
 

@@ -16,15 +16,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
-import yaml
 from tqdm import tqdm
 
-from benchmarks.gazebo_laps import COLUMNS, frame_path
-from xtree_ros.share import share_folder
+from benchmarks.gazebo_laps import write_frame, write_poses
 from xtree_ros.simulation import gazebo
-from xtree_ros.simulation.ground_truth import GroundTruth
+from xtree_ros.simulation.ground_truth import GroundTruth, read_plan
 from xtree_ros.simulation.session import private_session, seconds
 
 STARTS = 400
@@ -34,7 +31,7 @@ SETTLING = 0.1  # seconds of simulated time, after which the frames show the rob
 
 def free_poses() -> Iterator[tuple[float, float, float]]:
     """Yield random poses at which the robot touches nothing."""
-    plan = yaml.safe_load((share_folder() / "sim" / "plan.yaml").read_text())
+    plan = read_plan()
     rooms = np.array([room["area"] for room in plan["rooms"].values()]).reshape(-1, 2, 2)
     things = np.array([corners for corners, *_ in plan["things"]]).reshape(-1, 2, 3)
     things = things[things[:, 1, 2] > 0.01, :, :2]  # without the rugs
@@ -42,15 +39,15 @@ def free_poses() -> Iterator[tuple[float, float, float]]:
     while True:
         low, high = rng.choice(rooms)
         at = rng.uniform(low + CLEARANCE, high - CLEARANCE)
-        if not ((at > things[:, 0] - CLEARANCE) & (at < things[:, 1] + CLEARANCE)).all(1).any():
+        overlaps = (at > things[:, 0] - CLEARANCE) & (at < things[:, 1] + CLEARANCE)
+        if not overlaps.all(axis=1).any():
             yield float(at[0]), float(at[1]), rng.uniform(-math.pi, math.pi)
 
 
 def move_robot(install: Path, x: float, y: float, yaw: float) -> None:
     turn = f"z: {math.sin(yaw / 2)} w: {math.cos(yaw / 2)}"
     request = f'name: "robot" position {{x: {x} y: {y}}} orientation {{{turn}}}'
-    command = [f"{install}/bin/gz", "service", "-s", "/world/house/set_pose", "--req", request]
-    command += ["--reqtype", "gz.msgs.Pose", "--reptype", "gz.msgs.Boolean", "--timeout", "60000"]
+    command = gazebo.service_command(install, "set_pose", "Pose", request)
     subprocess.run(command, env=gazebo.environment(install), check=True, capture_output=True)
 
 
@@ -76,11 +73,8 @@ def record(folder: Path) -> None:
             truth.poses.clear()
             move_robot(install, *pose)
             session.wait_for(partial(shows, pose), "a frame from the new pose")
-            image = images[-1]
-            pixels = np.asarray(image.data).reshape(image.height, image.width, 3)
-            cv2.imwrite(frame_path(folder, number), pixels[..., ::-1])
-    table = [(number, 0, 0, *pose) for number, pose in enumerate(poses)]
-    np.savetxt(folder / "poses.csv", table, "%.7g", ",", header=COLUMNS, comments="")
+            write_frame(folder, number, images[-1])
+    write_poses(folder, [(number, 0, 0, *pose) for number, pose in enumerate(poses)])
 
 
 def main() -> None:

@@ -13,7 +13,8 @@ from benchmarks.node_bench import NODE, RATE, Bench, camera_frames, private_ros,
 from xtree_ros.vision.settings import Settings
 
 SAMPLES = 40
-MEMORY_GROWTH, TIME_GROWTH = 1.03, 1.25  # the most that still counts as flat
+MEMORY_GROWTH = 1.03  # the most that still counts as flat
+TIME_GROWTH = 1.25  # the same for CPU time, which is noisier
 
 
 def main() -> None:

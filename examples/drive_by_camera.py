@@ -24,11 +24,12 @@ from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import Image
 from std_msgs.msg import String
 
-ROWS, COLUMNS = 6, 8  # the node's grid_rows and grid_columns
+ROWS = 6  # the node's grid_rows
+COLUMNS = 8  # and its grid_columns
 SHIFTS = np.linspace(-1.5, 1.5, 13)  # columns by which the view may have slid to the right
 TURN = 0.3  # radians a second for each such column
 SHARPNESS = 50  # how much a better match outweighs a worse one
-LOST = 0.5  # the likeness below which the robot is not on its route
+LOST = 0.5  # the similarity below which the robot is not on its route
 BLOCKED = 0.2  # the share of the way ahead that is ground, below which the ground has ended
 BLIND_METRES = 0.5  # driven after that; keep it well below the nearest floor that the camera sees
 AHEAD = np.s_[-4:, 16:24]  # the cells of `~/ground` that show that way
@@ -41,7 +42,7 @@ def describe(grid: np.ndarray, shift: float = 0.0) -> np.ndarray:
     return np.sqrt(weights / weights.sum(axis=1, keepdims=True) @ grid).ravel()
 
 
-class Lesson(NamedTuple):
+class Demonstration(NamedTuple):
     grid: np.ndarray
     forward: float
     turn: float
@@ -50,34 +51,36 @@ class Lesson(NamedTuple):
 class Pilot:
     """A nearest-neighbour learner from concept grids to (forward, turn) commands."""
 
-    def __init__(self, lessons: list[Lesson]) -> None:
-        views = np.array([describe(lesson.grid) for lesson in lessons])
+    def __init__(self, demonstrations: list[Demonstration]) -> None:
+        views = np.array([describe(each.grid) for each in demonstrations])
         self.mean = views.mean(axis=0)
-        self.views = self.unit(views)
-        self.answers = np.array([lesson[1:] for lesson in lessons])
+        self.views = self.normalised(views)
+        self.commands = np.array([(each.forward, each.turn) for each in demonstrations])
 
-    def unit(self, views: np.ndarray) -> np.ndarray:
+    def normalised(self, views: np.ndarray) -> np.ndarray:
         return (views - self.mean) / np.linalg.norm(views - self.mean, axis=1, keepdims=True)
 
     def command(self, grid: np.ndarray) -> tuple[float, float, str]:
         """Return the two speeds, and the reason if they are 0."""
-        likeness = self.unit(np.array([describe(grid, shift) for shift in SHIFTS])) @ self.views.T
-        if not likeness.max() >= LOST:
+        shifted = np.array([describe(grid, shift) for shift in SHIFTS])
+        similarity = self.normalised(shifted) @ self.views.T  # by shift and by remembered view
+        if not similarity.max() >= LOST:
             return 0.0, 0.0, "lost"
-        weights = np.exp(SHARPNESS * (likeness - likeness.max()))
+        weights = np.exp(SHARPNESS * (similarity - similarity.max()))
         weights /= weights.sum()
-        forward, turn = weights.sum(axis=0) @ self.answers
-        return float(forward), float(turn - TURN * weights.sum(axis=1) @ SHIFTS), ""
+        forward, turn = weights.sum(axis=0) @ self.commands
+        mean_shift = weights.sum(axis=1) @ SHIFTS
+        return float(forward), float(turn - TURN * mean_shift), ""
 
 
 class DriveByCamera(Node):
     def __init__(self) -> None:
         super().__init__("drive_by_camera")
-        self.lessons: list[Lesson] = []
+        self.demonstrations: list[Demonstration] = []
         self.pilot: Pilot | None = None
         self.grid: np.ndarray | None = None  # the latest, until it has been used
         self.speed = self.seconds = 0.0  # of the last command, and of the last frame
-        self.blind = math.inf  # metres driven since there was ground ahead
+        self.metres_without_ground = math.inf  # driven since there was ground ahead
         self.settled = False
         self.why_stopped = ""
         self.wheels = self.create_publisher(Twist, "cmd_vel", 1)
@@ -94,14 +97,19 @@ class DriveByCamera(Node):
     def on_ground(self, image: Image) -> None:
         ground = np.frombuffer(image.data, np.float32).reshape(image.height, image.width)
         seconds = image.header.stamp.sec + image.header.stamp.nanosec / 1e9
-        driven, self.seconds = abs(self.speed * (seconds - self.seconds)), seconds
-        self.blind = 0.0 if ground[AHEAD].mean() >= BLOCKED else self.blind + driven
+        if ground[AHEAD].mean() >= BLOCKED:
+            self.metres_without_ground = 0.0
+        else:
+            self.metres_without_ground += abs(self.speed * (seconds - self.seconds))
+        self.seconds = seconds
 
     def on_command(self, command: Twist) -> None:
         self.speed = command.linear.x
         moving = command.linear.x or command.angular.z
         if self.settled and moving and self.grid is not None:
-            self.lessons.append(Lesson(self.grid, command.linear.x, command.angular.z))
+            self.demonstrations.append(
+                Demonstration(self.grid, command.linear.x, command.angular.z)
+            )
             self.grid = None
 
     def on_grid(self, image: Image) -> None:
@@ -109,15 +117,15 @@ class DriveByCamera(Node):
         if self.count_publishers("cmd_vel") > 1:  # the teacher is there, and may say nothing
             self.stop()
             self.grid, self.pilot = grid, None
-        elif len(self.lessons) > 1:
+        elif len(self.demonstrations) > 1:
             self.drive(grid)
 
     def drive(self, grid: np.ndarray) -> None:
         if self.pilot is None:
-            self.grid, self.pilot = None, Pilot(self.lessons)
-            self.get_logger().info(f"driving, after {len(self.lessons)} lessons")
+            self.grid, self.pilot = None, Pilot(self.demonstrations)
+            self.get_logger().info(f"driving, after {len(self.demonstrations)} demonstrations")
         command = Twist()
-        if self.blind < BLIND_METRES:
+        if self.metres_without_ground < BLIND_METRES:
             command.linear.x, command.angular.z, why = self.pilot.command(grid)
         else:
             why = "the ground ahead ends"

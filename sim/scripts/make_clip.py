@@ -11,7 +11,8 @@ from pathlib import Path
 from xtree_ros.simulation import gazebo
 
 ROOT = Path(__file__).resolve().parents[2]
-CLIP_STEP, CLIP_FRAMES = 3, 450  # a lap at six times its speed
+CLIP_STEP = 3  # every third frame of 15 a second, played at 30, is six times the robot's speed
+CLIP_FRAMES = 450  # one lap
 
 
 def make_clip(laps: Path) -> None:

@@ -4,6 +4,7 @@ Light and shadow are painted into the texture, so Gazebo draws the house with no
 software renderer can afford.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -190,7 +191,7 @@ def pack(textures: list[np.ndarray]) -> tuple[np.ndarray, dict[int, tuple[int, i
         atlas[y : y + rows, x : x + columns] = tile
         corners[index] = (x + GUTTER, y + GUTTER)
         x, top = x + columns, max(top, y + rows)
-    return atlas[: -(-top // 256) * 256], corners
+    return atlas[: math.ceil(top / 256) * 256], corners
 
 
 def numbers(values: Any) -> str:
@@ -208,9 +209,8 @@ def write_mesh(faces: list[Face], textures: list[np.ndarray], folder: Path) -> N
                 pixel = corners[index] + np.multiply((u, v), textures[index].shape[1::-1])
                 lines.append(f"v {numbers(face.at(u, v))}")
                 lines.append(f"vt {numbers(pixel / atlas.shape[1::-1])}")
-            lines.append(
-                "f " + " ".join(f"{count + i}/{count + i}/{index + 1}" for i in (1, 2, 3, 4))
-            )
+            vertices = (f"{count + i}/{count + i}/{index + 1}" for i in (1, 2, 3, 4))
+            lines.append(f"f {' '.join(vertices)}")
             count += 4
     (folder / "house.obj").write_text("\n".join(lines) + "\n")
 
@@ -227,9 +227,8 @@ def main() -> None:
     textures = [painted(face, light, rng) for face, light in lit]
     write_mesh([face for face, _ in lit], textures, SIM / "house")
 
-    barrier = painted(
-        Face(0 * UP, np.array([0.9, 0, 0]), 1.5 * UP, "hazard f0742a"), np.ones((1, 1)), rng
-    )
+    front = Face(corner=0 * UP, right=np.array([0.9, 0, 0]), up=1.5 * UP, paint="hazard f0742a")
+    barrier = painted(front, light=np.ones((1, 1)), rng=rng)
     cv2.imwrite(str(SIM / "house" / "barrier.jpg"), barrier[::-1, :, ::-1])
 
     in_reach = [box for box in solids if box[0, 2] < ROBOT_HEIGHT and box[1, 2] > 0.01]

@@ -29,9 +29,11 @@ def grid():
     return grid
 
 
-def test_the_pilot_repeats_its_lessons_and_turns_back_to_their_views(rclpy, grid):
+def test_the_pilot_repeats_what_it_was_shown_and_turns_back_to_their_views(rclpy, grid):
     example = runpy.run_path(str(EXAMPLE))
-    pilot = example["Pilot"]([example["Lesson"](grid(i), 0.05 * i, 0.1 * i) for i in range(8)])
+    pilot = example["Pilot"](
+        [example["Demonstration"](grid(i), 0.05 * i, 0.1 * i) for i in range(8)]
+    )
     assert pilot.command(grid(3)) == pytest.approx((0.15, 0.3, ""), abs=0.02)
     assert pilot.command(grid(3, 20)) == pytest.approx((0.15, 0.0, ""), abs=0.08)
     assert pilot.command(grid(3, -20)) == pytest.approx((0.15, 0.6, ""), abs=0.08)
@@ -73,7 +75,7 @@ def test_it_stops_when_lost_when_the_ground_ends_and_when_it_hands_over(probe, g
             teacher.publish(Twist(linear=Vector3(x=0.4)))
             return not walls
 
-        wait_for(taught, "the lessons", every=0.05)
+        wait_for(taught, "the demonstrations", every=0.05)
         probe.node.destroy_publisher(teacher)
         commands = probe.subscribe(Twist, "/pilot/cmd_vel")
         until_speed(0.4, 3)

@@ -6,7 +6,6 @@ import math
 import os
 import time
 from collections.abc import Iterator
-from typing import Any
 
 import cv2
 import numpy as np
@@ -27,16 +26,13 @@ from xtree_ros.vision.settings import Spec
 
 MAX_FPS = 1000
 DELIVERY_SECONDS = 10  # how long a subscriber may take to confirm the last frame
-PARAMETERS: dict[
-    str, tuple[Any, ...]
-] = {  # the default, the spec, and a further type that it takes
-    "source": ("0", Spec(str, "A webcam's number or device, a video, a folder or a bag."), int),
-    "topic": ("", Spec(str, "Which image topic to play, if the source is a bag with several.")),
-    "fps": (0.0, Spec(float, "Frames a second; 0 is the source's own rate.", 0, MAX_FPS)),
-    "loop": (False, Spec(bool, "Play a recording for ever; false exits at its end.")),
-    "frame_id": ("camera", Spec(str, "The TF frame in each header.")),
-    "wait_for_subscriber": (False, Spec(int, "True, or how many to wait for.", 0, 1000), bool),
-}
+MAX_SUBSCRIBERS = 1000
+SOURCE = Spec(str, "A webcam's number or device, a video, a folder or a bag.")
+TOPIC = Spec(str, "Which image topic to play, if the source is a bag with several.")
+FPS = Spec(float, "Frames a second; 0 is the source's own rate.", 0, MAX_FPS)
+LOOP = Spec(bool, "Play a recording for ever; false exits at its end.")
+FRAME_ID = Spec(str, "The TF frame in each header.")
+WAIT_FOR_SUBSCRIBER = Spec(int, "True, or how many to wait for.", 0, MAX_SUBSCRIBERS)
 
 
 class CameraNode(Node):
@@ -44,9 +40,14 @@ class CameraNode(Node):
 
     def __init__(self) -> None:
         super().__init__("camera")
-        given = {name: declare(self, name, *about) for name, about in PARAMETERS.items()}
-        source, fps = given["source"], given["fps"]
-        self._frame_id, self._awaited = given["frame_id"], given["wait_for_subscriber"]
+        source = declare(self, "source", "0", SOURCE, convert_from=int)
+        topic = declare(self, "topic", "", TOPIC)
+        fps = declare(self, "fps", 0.0, FPS)
+        loop = declare(self, "loop", False, LOOP)
+        self._frame_id = declare(self, "frame_id", "camera", FRAME_ID)
+        self._awaited = declare(
+            self, "wait_for_subscriber", False, WAIT_FOR_SUBSCRIBER, convert_from=bool
+        )
         self._publisher = self.create_publisher(
             Image, "image", 10, qos_overriding_options=QoSOverridingOptions.with_default_policies()
         )
@@ -55,8 +56,8 @@ class CameraNode(Node):
         if is_live(source):
             self._start_webcam(source, fps)
         else:
-            recording = open_recording(source, given["topic"], colour=True)
-            self._frames = self._play(recording, given["loop"])
+            recording = open_recording(source, topic, colour=True)
+            self._frames = self._play(recording, loop)
             self._next = next(self._frames)
             self.create_timer(1 / (fps or min(recording.fps, MAX_FPS)), self._send_recorded)
         self.get_logger().info(f"publishing {source} on {self._publisher.topic_name}")
@@ -67,12 +68,14 @@ class CameraNode(Node):
         self.get_logger().info(f"sent {self._sent} frames")
 
     def _start_webcam(self, source: str, fps: float) -> None:
-        period_ns, due_ns = 1e9 / fps if fps else 0, -math.inf
+        period_ns = 1e9 / fps if fps else 0
+        due_ns = -math.inf
 
         def send() -> None:
             nonlocal due_ns
             now_ns = time.monotonic_ns()
             if now_ns >= due_ns and self._webcam and (newest := self._webcam.take()):
+                # Keep to the beat, but do not make up for a late frame with a burst.
                 due_ns = max(due_ns + period_ns, now_ns + period_ns / 2)
                 self._publish(*newest)
 

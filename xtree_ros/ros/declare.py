@@ -10,14 +10,16 @@ from rclpy.node import Node
 from xtree_ros.vision.settings import Spec
 
 
-def declare(node: Node, name: str, default: Any, spec: Spec, also: type | None = None) -> Any:
+def declare(
+    node: Node, name: str, default: Any, spec: Spec, convert_from: type | None = None
+) -> Any:
     """Declare a read-only parameter, and return its value or raise ValueError with the valid ones.
 
-    A value of the type `also` is converted first, as the 0 of `source:=0` is to text.
+    A value of the type `convert_from` is converted first, as the 0 of `source:=0` is to text.
     """
     about = ParameterDescriptor(description=spec.help, read_only=True, dynamic_typing=True)
     value = node.declare_parameter(name, default, about).value
-    return check(name, spec, spec.type(value) if type(value) is also else value)
+    return check(name, spec, spec.type(value) if type(value) is convert_from else value)
 
 
 def check(name: str, spec: Spec, value: Any) -> Any:

@@ -59,7 +59,7 @@ class XTreeNode(ManagedNode):
         quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
         self.create_subscription(String, "~/set_name", self._on_name, 10, event_callbacks=quiet)
         self.create_timer(1.0, self._on_second, clock=Clock(clock_type=ClockType.STEADY_TIME))
-        self._given.report_unknown(qos=False)
+        self._given.check_names()
         if self._given["autostart"]:
             self.start()
         else:
@@ -87,7 +87,7 @@ class XTreeNode(ManagedNode):
         camera = CameraInput(self, given["image_transport"], given.overrides, self._on_waiting)
         poses = PoseInput(self, camera.topic)
         self._inputs = camera, poses
-        given.report_unknown(qos=True)
+        given.check_qos_overrides()
         self._diagnostics.watch(camera, poses)
         self._outputs.vocabulary(autosave.model)
         origin = f"{autosave.model.n_concepts} concepts from {given['model_path']}"
@@ -156,14 +156,16 @@ class XTreeNode(ManagedNode):
         began = time.perf_counter()
         given, autosave = self._given, self._opened()
         encoder, header = autosave.model, message.header
-        now, stamp = self.get_clock().now().nanoseconds, to_nanoseconds(header.stamp)
+        now_ns = self.get_clock().now().nanoseconds
+        sent_ns = to_nanoseconds(header.stamp)
+        stamp_ns = sent_ns or now_ns  # some drivers leave the stamp at zero
         revision = encoder.places.revision
         try:
             frame = camera.decode(message, encoder.uses_colour)
-            situation = poses.situation(stamp or now, header.frame_id)
+            situation = poses.situation(stamp_ns, header.frame_id)
             concepts, place = encoder.step(
                 frame,
-                stamp or now,
+                stamp_ns,
                 situation.apply_to(encoder),
                 learn=given["learn"],
                 remember=given["remember"],
@@ -181,7 +183,7 @@ class XTreeNode(ManagedNode):
         self._follow_odometry(poses.robot, situation.odometry_restarted)
         self._displays.show(encoder, concepts, place, header, poses.robot.tracker.odometry_origin())
         autosave.save_if_due(given["autosave_period"])
-        age_ns = now - stamp if stamp else None
+        age_ns = now_ns - sent_ns if sent_ns else None
         self._diagnostics.frame(time.perf_counter() - began, age_ns, situation)
 
     def _on_second(self) -> None:
@@ -204,12 +206,16 @@ class XTreeNode(ManagedNode):
             self._displays.on_odometry(odometry, robot.height)
 
     def _on_name(self, message: String) -> None:
-        name, log = message.data.strip(), self.get_logger()
-        if not self._autosave or len(name) > MAX_NAME:
-            why = f"it has over {MAX_NAME} letters" if self._autosave else "there is no model yet"
-            log.warning(f"ignoring a name, as {why}", throttle_duration_sec=10)
-        elif name != (places := self._autosave.model.places).name:
-            places.name = name
+        name = message.data.strip()
+        log = self.get_logger()
+        if not self._autosave:
+            log.warning("ignoring a name, as there is no model yet", throttle_duration_sec=10)
+        elif len(name) > MAX_NAME:
+            log.warning(
+                f"ignoring a name, as it has over {MAX_NAME} letters", throttle_duration_sec=10
+            )
+        elif name != self._autosave.model.places.name:
+            self._autosave.model.places.name = name
             later = "" if self._given["remember"] else ", once remember is true"
             log.info(f"naming places '{name}'{later}" if name else "no longer naming places")
 

@@ -52,10 +52,10 @@ TOPICS = {
     "place_name": String,
 }
 FIRST_SCANS = 30  # while these are asked for, TF and the calibration may still be on their way
-WITH_EDITIONS = ("", "colour_", "surface_")  # the layers that give vectors
+VECTOR_PREFIXES = ("", "colour_", "surface_")  # of the keys of the layers that give vectors
 
 
-def overridable(node: Node, kind: type, topic: str, **qos: Any) -> Publisher:
+def create_data_publisher(node: Node, kind: type, topic: str, **qos: Any) -> Publisher:
     """Create a publisher that takes the standard QoS overrides."""
     overrides = QoSOverridingOptions.with_default_policies()
     profile = QoSProfile(depth=10, **qos)
@@ -76,12 +76,12 @@ class Outputs:
 
     def __init__(self, node: Node) -> None:
         self._publishers = {
-            name: overridable(node, kind, f"~/{name}") for name, kind in TOPICS.items()
+            name: create_data_publisher(node, kind, f"~/{name}") for name, kind in TOPICS.items()
         }
         latched = DurabilityPolicy.TRANSIENT_LOCAL
-        self._vocabulary = overridable(node, String, "~/vocabulary", durability=latched)
-        self._checked: tuple[Any, ...] = ()
-        self._announced: dict[str, Any] = {f"{prefix}edition": 0 for prefix in WITH_EDITIONS}
+        self._vocabulary = create_data_publisher(node, String, "~/vocabulary", durability=latched)
+        self._revision: tuple[Any, ...] = ()
+        self._announced: dict[str, Any] = {f"{prefix}edition": 0 for prefix in VECTOR_PREFIXES}
         self._scans = 0
         self._say_once = WarnOnce(lambda text: node.get_logger().info(text))
 
@@ -100,15 +100,16 @@ class Outputs:
             "classes": encoder.classes.names,
         }
         revision = (facts, *(layer.revision for layer in layers.values()))
-        if revision == self._checked:
+        if revision == self._revision:
             return
-        self._checked, old = revision, self._announced
+        self._revision = revision
+        old = self._announced
         new = old | facts
         for prefix, layer in layers.items():
             new[f"{prefix}serials"] = layer.serials().tolist()
-        for prefix in WITH_EDITIONS:
-            meaning = ("identity", f"{prefix}serials")
-            new[f"{prefix}edition"] += any(new[key] != old.get(key) for key in meaning)
+        for prefix in VECTOR_PREFIXES:
+            if any(new[key] != old.get(key) for key in ("identity", f"{prefix}serials")):
+                new[f"{prefix}edition"] += 1
         if new != old:
             self._announced = new
             self._vocabulary.publish(String(data=json.dumps(new)))
@@ -147,6 +148,7 @@ class Outputs:
             self._send("place_name", lambda: String(data=name))
 
     def events(self, events: Iterable[Event]) -> None:
+        """Publish each event as JSON."""
         for event in events:
             self._publishers["events"].publish(String(data=json.dumps(event.facts())))
 
@@ -184,7 +186,7 @@ def _mask_message(mask: np.ndarray, header: Header) -> Image:
 
 def _place_message(place: Place, header: Header) -> TimeReference:
     assert place.match is not None
-    joined = {"frame": place.frame, "match": place.match.frame, "score": round(place.score, 4)}
+    facts = {"frame": place.frame, "match": place.match.frame, "score": round(place.score, 4)}
     return TimeReference(
-        header=header, time_ref=to_stamp(place.match.stamp_ns), source=json.dumps(joined)
+        header=header, time_ref=to_stamp(place.match.stamp_ns), source=json.dumps(facts)
     )

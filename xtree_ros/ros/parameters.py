@@ -34,7 +34,7 @@ QOS = {  # checked here, because rclpy's own errors do not name the valid values
     "depth": Spec(int, "", 1, 10_000),
 }
 CHANGEABLE = ("learn", "remember", "autosave_period")
-RCLPYS_OWN = ("use_sim_time", "start_type_description_service")
+DECLARED_BY_RCLPY = ("use_sim_time", "start_type_description_service")
 
 
 class Parameters:
@@ -48,15 +48,15 @@ class Parameters:
     def __init__(self, node: Node, set_learning: Callable[[bool], None]) -> None:
         self._node, self._set_learning = node, set_learning
         declared: dict[str, Any] = node.get_parameters_by_prefix("")
-        self.overrides = {n: p.value for n, p in declared.items() if n not in RCLPYS_OWN}
+        self.overrides = {n: p.value for n, p in declared.items() if n not in DECLARED_BY_RCLPY}
         for name, value in self.overrides.items():
             node.undeclare_parameter(name)  # to be declared again, with its description
-            if name.startswith("qos_overrides.") and (spec := QOS.get(name.rpartition(".")[2])):
+            if _is_qos(name) and (spec := QOS.get(name.rpartition(".")[2])):
                 spec.check(name, value.lower() if isinstance(value, str) else value)
         self._given = {n: check(n, ALL[n], v) for n, v in self.overrides.items() if n in ALL}
         self._model: Settings | None = None
         self._values = self._resolve(self._given)
-        self._showing = False
+        self._showing = False  # true while this class itself sets parameters
         notes = {name: () if name in CHANGEABLE else ("Fixed once configured.",) for name in ALL}
         # `read_only` is left unset, or rclpy would refuse a change with no reason.
         described: list[Any] = [(n, self[n], describe(ALL[n], *notes[n])) for n in ALL]
@@ -76,24 +76,34 @@ class Parameters:
         self._model = settings
         self._show(self._resolve(self._given))
 
-    def report_unknown(self, qos: bool) -> None:
-        """Check the given QoS overrides, or the other names, once all that use them exist.
+    def check_names(self) -> None:
+        """Refuse a misspelt parameter. Call this once all the node's own have been declared.
 
-        A misspelling is refused. Other names only get a warning, since a `/**` file may serve
-        several nodes.
+        Other unknown names only get a warning, since a `/**` file may serve several nodes.
         """
-        known = self._node.get_parameters_by_prefix("")
-        valid = [name for name in known if name.startswith("qos_overrides.") == qos]
-        listing = f"The valid names are {', '.join(valid)}"
-        for name in self.overrides:
-            if name in known or name.startswith("qos_overrides.") != qos:
-                continue
-            meant = get_close_matches(name.lower().rpartition(".")[2], valid, n=1, cutoff=0.8)
-            if meant and not qos:
+        valid, unknown = self._valid_and_unknown(qos=False)
+        for name in unknown:
+            if meant := get_close_matches(name.lower().rpartition(".")[2], valid, n=1, cutoff=0.8):
                 raise ValueError(
-                    f"unknown parameter '{name}': did you mean '{meant[0]}'? {listing}"
+                    f"unknown parameter '{name}': did you mean '{meant[0]}'? {_listing(valid)}"
                 )
-            self._node.get_logger().warning(f"ignoring unknown parameter '{name}'. {listing}")
+            self._warn_of_unknown(name, valid)
+
+    def check_qos_overrides(self) -> None:
+        """Warn of each override that no topic takes. Call this once all the topics exist."""
+        valid, unknown = self._valid_and_unknown(qos=True)
+        for name in unknown:
+            self._warn_of_unknown(name, valid)
+
+    def _valid_and_unknown(self, qos: bool) -> tuple[list[str], list[str]]:
+        """Return the declared names and the other given ones, of QoS overrides or of the rest."""
+        declared = self._node.get_parameters_by_prefix("")
+        valid = [name for name in declared if _is_qos(name) == qos]
+        unknown = [name for name in self.overrides if _is_qos(name) == qos and name not in declared]
+        return valid, unknown
+
+    def _warn_of_unknown(self, name: str, valid: list[str]) -> None:
+        self._node.get_logger().warning(f"ignoring unknown parameter '{name}'. {_listing(valid)}")
 
     def _resolve(self, given: dict[str, Any]) -> dict[str, Any]:
         """Return every parameter's value: the user's, or the model's, or the default."""
@@ -105,6 +115,7 @@ class Parameters:
         return values
 
     def _show(self, values: dict[str, Any]) -> None:
+        """Put values in force, and have ROS report them."""
         changed = [
             Parameter(name, value=values[name]) for name in ALL if values[name] != self[name]
         ]
@@ -126,7 +137,9 @@ class Parameters:
         if self._model:
             for name, value in asked.items():
                 if name not in CHANGEABLE and value != self[name]:
-                    raise ValueError(f"{name} cannot change while the node runs: {_why(name)}")
+                    raise ValueError(
+                        f"{name} cannot change while the node runs: {_why_fixed(name)}"
+                    )
             asked = {name: value for name, value in asked.items() if name in CHANGEABLE}
         values = self._resolve(self._given | asked)
         if self._model and any(values[name] != self[name] for name in ("learn", "remember")):
@@ -136,7 +149,15 @@ class Parameters:
         self._show(values)
 
 
-def _why(name: str) -> str:
+def _is_qos(name: str) -> bool:
+    return name.startswith("qos_overrides.")
+
+
+def _listing(valid: list[str]) -> str:
+    return f"The valid names are {', '.join(valid)}"
+
+
+def _why_fixed(name: str) -> str:
     if name in SPECS and SPECS[name].fixed:
         return "it is part of the model. Restart with the new value and another model_path."
     return "it is read at the start. Restart with the new value, or clean the node up first."

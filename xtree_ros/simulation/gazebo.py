@@ -12,7 +12,7 @@ from ctypes.util import find_library
 from pathlib import Path
 
 from xtree_ros.share import share_folder
-from xtree_ros.simulation.session import PATIENCE, Session
+from xtree_ros.simulation.session import TIMEOUT, Session
 
 NAMESPACE = "/xtree_sim"
 PACKAGES = "gz-sim9 gz-transport14-python gz-msgs11-python"
@@ -28,11 +28,12 @@ def find_gazebo() -> Path:
     else:
         checkouts = dict.fromkeys([Path(sys.prefix).parent, share_folder()])
         folders = [checkout / ".gazebo" / "ionic" for checkout in checkouts]
-        folders += [Path(gz).parents[1] for gz in [shutil.which("gz")] if gz]
+        if gz := shutil.which("gz"):
+            folders.append(Path(gz).parents[1])
     for folder in folders:
-        if any(folder.glob("lib/libgz-sim9.*")) and any(
-            folder.glob("lib/python3*/*/gz/transport14")
-        ):
+        has_ionic = any(folder.glob("lib/libgz-sim9.*"))
+        has_bindings = any(folder.glob("lib/python3*/*/gz/transport14"))
+        if has_ionic and has_bindings:
             return folder.resolve()
     raise FileNotFoundError(
         f"Gazebo Ionic with its Python bindings is not in {' or '.join(map(str, folders))}. Run "
@@ -54,7 +55,7 @@ def check_can_start() -> None:
     """Raise unless the `gz` on the PATH can run the house, and none is running it already."""
 
     def gz(*arguments: str) -> list[str]:
-        run = subprocess.run(["gz", *arguments], capture_output=True, text=True, timeout=PATIENCE)
+        run = subprocess.run(["gz", *arguments], capture_output=True, text=True, timeout=TIMEOUT)
         return run.stdout.split() if run.returncode == 0 else []
 
     versions = gz("sim", "--versions") if shutil.which("gz") else []
@@ -112,11 +113,16 @@ def stop_world(session: Session) -> None:
     session.processes.stop("gazebo", "gazebo_link", "relay_node", "wander_node")
 
 
+def service_command(gazebo: Path, service: str, request_type: str, request: str) -> list[str]:
+    """Return the command that calls a service of the running world, with protobuf's text form."""
+    command = [f"{gazebo}/bin/gz", "service", "-s", f"/world/house/{service}", "--req", request]
+    command += ["--reqtype", f"gz.msgs.{request_type}", "--reptype", "gz.msgs.Boolean"]
+    return [*command, "--timeout", str(round(1000 * TIMEOUT))]
+
+
 def spawn(session: Session, gazebo: Path, model: Path, x: float, y: float) -> None:
     """Add the model of an SDF file to the running world, at a point of the plan."""
     request = f"sdf_filename: {json.dumps(str(model))} pose {{position {{x: {x} y: {y}}}}}"
-    command: list[str | Path] = [gazebo / "bin" / "gz", "service", "-s", "/world/house/create"]
-    command += ["--reqtype", "gz.msgs.EntityFactory", "--reptype", "gz.msgs.Boolean"]
-    command += ["--timeout", "60000", "--req", request]
+    command = service_command(gazebo, "create", "EntityFactory", request)
     session.may_end.append("spawn")
     session.processes.start("spawn", command, environment(gazebo))

@@ -28,11 +28,8 @@ def plain(value: Any) -> Any:
         fields = value.DESCRIPTOR.fields
         return SimpleNamespace(**{f.name: plain(getattr(value, f.name)) for f in fields})
     if isinstance(value, Sequence) and not isinstance(value, str | bytes):
-        return (
-            [plain(item) for item in value]
-            if value and isinstance(value[0], Message)
-            else list(value)
-        )
+        holds_messages = len(value) > 0 and isinstance(value[0], Message)
+        return [plain(item) for item in value] if holds_messages else list(value)
     return value
 
 

@@ -19,10 +19,16 @@ from xtree_ros.vision.drawing.palette import concept_colours
 if TYPE_CHECKING:
     from xtree_ros.ros.listener import Listener
 
-ROBOT_RADIUS = 0.2
+ROBOT_RADIUS = 0.2  # metres
 TOUCHING = 0.02  # metres of clearance that the lidar's noise cannot tell from none
+RUG_HEIGHT = 0.1  # metres, up to which a thing on the floor is not drawn
 PIXELS_PER_METRE = 56
 LAP_METRES = 20.0  # at least this far, before passing the start counts as a lap
+
+
+def read_plan() -> dict[str, Any]:
+    """Return the rooms, doors and things of the house."""
+    return yaml.safe_load((share_folder() / "sim" / "plan.yaml").read_text())
 
 
 class GroundTruth:
@@ -38,7 +44,7 @@ class GroundTruth:
     """
 
     def __init__(self) -> None:
-        self._plan = yaml.safe_load((share_folder() / "sim" / "plan.yaml").read_text())
+        self._plan = read_plan()
         self._areas = {name: room["area"] for name, room in self._plan["rooms"].items()}
         self.poses: list[tuple[float, float, float, float]] = []
         self.rooms: list[str] = []
@@ -59,7 +65,8 @@ class GroundTruth:
         self.poses.append((time, x, y, yaw))
         if len(self.poses) == 1:
             return
-        (_, start_x, start_y, _), (_, last_x, last_y, _) = self.poses[0], self.poses[-2]
+        _, start_x, start_y, _ = self.poses[0]
+        _, last_x, last_y, _ = self.poses[-2]
         self.distance += math.hypot(x - last_x, y - last_y)
         passing = last_x < start_x <= x and abs(y - start_y) < 1
         if passing and self.distance - self._lap_began > LAP_METRES:
@@ -69,10 +76,11 @@ class GroundTruth:
                 self.rooms.append(name)
 
     def sense(self, ranges: Any) -> None:
-        """Take in a scan. One spell of touching something is one collision."""
+        """Take in a scan. A contact that lasts for several scans is one collision."""
         clearance = max(float(np.nanmin(ranges)) - ROBOT_RADIUS, 0.0)
         self.clearance = min(self.clearance, clearance)
-        self.collisions += clearance < TOUCHING and not self._touching
+        if clearance < TOUCHING and not self._touching:
+            self.collisions += 1
         self._touching = clearance < TOUCHING
 
     def summary(self) -> dict[str, Any]:
@@ -96,8 +104,9 @@ class GroundTruth:
 
         picture = canvas.blank(*pixels([high[0], low[1]])[0])
         for box, *_ in self._plan["things"]:
-            if box[2] == 0 and box[5] > 0.1:
-                start, end = pixels(box[:2] + box[3:5])
+            x0, y0, bottom, x1, y1, top = box
+            if bottom == 0 and top > RUG_HEIGHT:
+                start, end = pixels([x0, y0, x1, y1])
                 cv2.rectangle(picture, start, end, (80, 72, 68), cv2.FILLED)
         for name, area in self._areas.items():
             start, end = pixels(area)

@@ -56,9 +56,8 @@ class Monitor:
         """Show a bar of `total` seconds, until the source or `duration` ends, or until Ctrl-C."""
 
         def over() -> bool:
-            return (
-                not running() or self.seconds >= (duration or math.inf) or self._session.interrupted
-            )
+            timed_out = self.seconds >= (duration or math.inf)
+            return not running() or timed_out or self._session.interrupted
 
         self._session.wait_for(lambda: self.frames_heard or not running(), "the first frame")
         shape = "{percentage:3.0f}%|{bar}| {n:.0f}/{total:.0f} s" if total else "{n:.0f} s"
@@ -78,9 +77,8 @@ class Monitor:
         if not frames or frame is None:
             raise ValueError(f"the node used no frame; see {self._session.processes.log(NODE)}")
         encoder = ConceptEncoder.load(self._model)
-        write_png(
-            out / "overview.png", views.overview(encoder, encoder.process(frame, learn=False))
-        )
+        concepts = encoder.process(frame, learn=False)
+        write_png(out / "overview.png", views.overview(encoder, concepts))
         if self._place_view:
             write_png(out / "place.png", decode_image(self._place_view, colour=True))
         summary = {

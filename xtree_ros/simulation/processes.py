@@ -11,12 +11,12 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import mkdtemp
 
-GRACE = 5  # seconds between asking a process to end and killing it
+GRACE_SECONDS = 5  # seconds between asking a process to end and killing it
 LOG_LINES = 6
 # A shell that leads the children's process group. Its input closes when the parent ends, even by
 # SIGKILL. It then ends the whole group, and removes the scratch folder.
 GUARD = f"""trap '' TERM HUP INT
-read -r said || {{ kill -TERM 0; sleep {GRACE}; }}
+read -r said || {{ kill -TERM 0; sleep {GRACE_SECONDS}; }}
 rm -rf -- "$1"
 kill -KILL 0"""
 
@@ -86,7 +86,7 @@ class Processes:
             child.terminate()
         for child in children:
             with suppress(subprocess.TimeoutExpired):
-                child.wait(GRACE)
+                child.wait(GRACE_SECONDS)
             child.kill()
             child.wait()
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from xtree_ros.ros.listener import Listener
 
 DOMAINS = range(215, 233)  # seldom chosen by people; their ports lie above Linux's ephemeral ones
-PATIENCE = 120.0  # seconds to wait for something that should take a few
+TIMEOUT = 120.0  # seconds to wait for something that should take a few
 # Each of these could carry DDS or Gazebo traffic to another host, or into another graph.
 NETWORK_VARIABLES = (
     "CYCLONEDDS_URI",
@@ -65,20 +65,20 @@ class Session:
         command += ["-r", f"__ns:={self._namespace}", "--params-file", str(file)]
         self.processes.start(name, command, pass_fds=pass_fds)
 
-    def turn(self) -> None:
+    def spin_once(self) -> None:
         """Take in a message if one comes soon. Raise ChildProcessError if a process has failed."""
         self.listener.spin_once()
         self.processes.check(self.may_end)
 
     def wait_for(self, condition: Callable[[], Any], what: str) -> None:
         """Listen until `condition()` is true. Raise if that takes too long, or on Ctrl-C."""
-        deadline, interrupted_before = time.monotonic() + PATIENCE, self.interrupted
+        deadline, interrupted_before = time.monotonic() + TIMEOUT, self.interrupted
         while not condition():
             if self.interrupted and not interrupted_before:
                 raise KeyboardInterrupt
             if time.monotonic() > deadline:
-                raise TimeoutError(f"waited {PATIENCE:.0f} s for {what}; see {self.processes.logs}")
-            self.turn()
+                raise TimeoutError(f"waited {TIMEOUT:.0f} s for {what}; see {self.processes.logs}")
+            self.spin_once()
 
 
 @contextmanager

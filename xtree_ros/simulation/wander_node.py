@@ -18,10 +18,11 @@ from xtree_ros.ros.runner import run
 from xtree_ros.simulation.wall_following import scan_points, steer
 from xtree_ros.vision.settings import Spec
 
-MAX_SPEED = 0.6
+MAX_SPEED = 0.6  # metres a second
 SILENCE = 1.0  # real seconds without a scan, since a simulated clock may have stopped with them
-WALL_DISTANCE = 0.58
-SWAY, SWAY_SECONDS = 0.06, 23.0  # the distance drifts, so that laps take different lines
+WALL_DISTANCE = 0.58  # metres
+SWAY = 0.06  # metres by which that distance drifts, so that laps take different lines
+SWAY_SECONDS = 23.0  # its period, which does not divide a lap's
 
 
 class WanderNode(Node):

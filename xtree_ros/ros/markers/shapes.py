@@ -15,7 +15,9 @@ from visualization_msgs.msg import Marker, MarkerArray
 Colour = Sequence[int]
 Colours = Colour | np.ndarray  # one for the whole marker, or an array with a row for each item
 
-INK, GREY, DARK = (225, 228, 235), (125, 130, 145), (70, 74, 86)
+INK = (225, 228, 235)
+GREY = (125, 130, 145)
+DARK = (70, 74, 86)
 SPACE = 0.45  # the width of a space, as a share of the text's height
 
 
