@@ -1,4 +1,4 @@
-"""Write the node's parameters into docs/node.md and config/xtree.yaml. Run it after a change."""
+"""Write the node's parameters into its reference page and into config/xtree.yaml."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from xtree_ros.ros.parameters import OWN
 from xtree_ros.vision.settings import PRESETS, SPECS, Settings, Spec
 
 ROOT = Path(__file__).resolve().parent.parent
+PAGE = ROOT / "docs/reference/node.md"
 YAML_HEAD = """\
 # Every parameter of xtree_node, with its default. docs/node.md says more.
 #
@@ -40,19 +41,20 @@ def table(head: list[str], rows: list[list[str]]) -> str:
 
 
 def page() -> str:
-    """Return docs/node.md with both of its generated tables up to date."""
+    """Return the node's page with both of its generated tables up to date."""
     presets = [Settings.resolve(preset) for preset in PRESETS]
     own = [[f"`{n}`", json.dumps(value), values(s), s.help] for n, (value, s) in OWN.items()]
     settings = [
         [f"`{n}`", *(json.dumps(getattr(preset, n)) for preset in presets), values(s), s.help]
         for n, s in SPECS.items()
     ]
-    text = (ROOT / "docs/node.md").read_text()
+    text = PAGE.read_text()
     for head, rows in (
         (["Parameter", "Default", "Values", "Meaning"], own),
         (["Setting", *(f"`{preset}`" for preset in PRESETS), "Values", "Meaning"], settings),
     ):
-        text = re.sub(rf"(?m)^\| {head[0]} \|.*\n(\|.*\n)*", table(head, rows), text)
+        heading = re.escape(" | ".join(head))
+        text = re.sub(rf"(?m)^\| {heading} \|\n(\|.*\n)*", table(head, rows), text)
     return text
 
 
@@ -69,5 +71,5 @@ def config() -> str:
 
 
 if __name__ == "__main__":
-    (ROOT / "docs/node.md").write_text(page())
+    PAGE.write_text(page())
     (ROOT / "config/xtree.yaml").write_text(config())

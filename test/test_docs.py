@@ -9,12 +9,30 @@ from xtree_ros import ConceptEncoder
 from helpers.paths import ROOT
 from helpers.scenes import walk
 
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+MANUAL = sorted(ROOT.glob("docs/**/*.md"))
+PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL]
 SNIPPETS = [
     pytest.param(code, id=page.name)
     for page in PAGES
     for code in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
 ]
+
+
+def prose(page):
+    """Return a page without its blocks of code, whose comments look like headings."""
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+
+
+def links(page):
+    """Return the file and the anchor of each link into the repository."""
+    found = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(page))
+    return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in found]
+
+
+def anchors(page):
+    """Return the anchor that GitHub gives each heading."""
+    headings = re.findall(r"(?m)^#+ (.*)", prose(page).lower())
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
 
 
 @pytest.mark.parametrize("code", SNIPPETS)
@@ -30,9 +48,11 @@ def test_a_snippet_runs(code, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-        target = page.parent / path if path else page
+    for target, anchor in links(page):
         assert target.exists()
         if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+            assert anchors(target).count(anchor) == 1, f"{target.name}#{anchor}"
+
+
+def test_the_readme_links_to_every_page():
+    assert set(MANUAL) <= {target for target, _ in links(ROOT / "README.md")}

@@ -1,4 +1,4 @@
-"""docs/node.md, docs/troubleshooting.md and config/xtree.yaml are true to the node."""
+"""The node's reference, the troubleshooting page and config/xtree.yaml are true to the node."""
 
 import re
 import runpy
@@ -11,7 +11,7 @@ from helpers.node_rig import wait_for
 from helpers.paths import ROOT
 from helpers.scenes import walk
 
-PAGE = (ROOT / "docs/node.md").read_text()
+PAGE = (ROOT / "docs/reference/node.md").read_text()
 CONFIG = (ROOT / "config/xtree.yaml").read_text()
 
 
