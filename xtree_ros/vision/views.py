@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import cv2
 import numpy as np
 
@@ -27,7 +29,7 @@ Box = tuple[int, int]
 BOX = (480, 360)
 WIDE_BOX = (724, 330)  # for two frames side by side
 RECONSTRUCTED = (320, 240)  # a larger frame is shrunk to fit this before it is reconstructed
-EDGE = 40  # the difference in grey value between neighbours that earns a patch its full tint
+STRONG_EDGE = 40  # the difference in grey value between neighbours that gives a patch its full tint
 UNLIKE = (0.15, 0.5)  # the shares of changed pixels at which a cell glows not at all, and fully
 GLOW = 0.55  # the opacity of a full glow
 SWATCH_GREY = 170  # the brightness at which colour concepts are shown
@@ -52,23 +54,15 @@ def concept_map(concepts: Concepts, box: Box = BOX) -> np.ndarray:
     size, labels = fitted_size(concepts.frame, *box), concepts.labels
     if labels.shape[1] == concepts.image.shape[1] - 2:  # one for each pixel but the outermost
         labels = np.pad(labels, 1, mode="edge")
-    labels = labels[:: -(-labels.shape[0] // size[1]), :: -(-labels.shape[1] // size[0])]
-    rows, columns = labels.shape
-    padded = np.pad(labels, 1, mode="edge")
-    around = [padded[y : y + rows, x : x + columns] for y, x in np.ndindex(3, 3)]
-    alike = (np.sum(np.equal(around, labels), axis=0, dtype=np.float32) - 1) / 8
-    small = cv2.resize(concepts.image, (columns, rows))
-    edge = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3))).clip(0, EDGE) / EDGE
-    weight = edge * np.minimum(0.45 + 2 * alike, 0.8)
-    if concepts.bgr is None:
-        weight += 0.1 + 0.4 * alike
-    weight *= labels >= 0
-
+    down, across = math.ceil(labels.shape[0] / size[1]), math.ceil(labels.shape[1] / size[0])
+    labels = labels[::down, ::across]  # no more than the picture has pixels
+    weight = _tint_weights(concepts, labels)
     colours = concept_colours(len(concepts.vector))
     hues = (colours - (colours @ LUMA)[:, None])[:, ::-1]  # the frame keeps its own brightness
     tiles = (hues.take(labels, axis=0) * weight[:, :, None]).astype(np.int16)
     tint = cv2.resize(tiles, size, interpolation=cv2.INTER_NEAREST)
-    return cv2.addWeighted(camera_frame(concepts, box), 0.8, tint, 1, 18, dtype=cv2.CV_8U)
+    frame = camera_frame(concepts, box)  # its contrast is lowered, to leave room for the tint
+    return cv2.addWeighted(frame, alpha=0.8, src2=tint, beta=1, gamma=18, dtype=cv2.CV_8U)
 
 
 def reconstruction(encoder: ConceptEncoder, concepts: Concepts, box: Box = BOX) -> np.ndarray:
@@ -80,8 +74,8 @@ def reconstruction(encoder: ConceptEncoder, concepts: Concepts, box: Box = BOX) 
     picture = resized(encoder.reconstruct(frame), size)
     if not concepts.colour.any():
         return picture
-    gains = cv2.resize(_colour_gains(encoder, concepts)[_colour_labels(encoder, concepts)], size)
-    return cv2.multiply(picture, gains, dtype=cv2.CV_8U)
+    gains = _colour_gains(encoder, concepts)[_colour_labels(encoder, concepts)]
+    return cv2.multiply(picture, cv2.resize(gains, size), dtype=cv2.CV_8U)
 
 
 def gallery(encoder: ConceptEncoder, box: Box | None = None) -> np.ndarray:
@@ -115,7 +109,7 @@ def vocabulary(encoder: ConceptEncoder) -> np.ndarray:
     right = patches(encoder)
     if not encoder.surfaces.size:
         return right
-    return canvas.table([gallery(encoder, (right.shape[1], len(right))), right], 2)
+    return canvas.table([gallery(encoder, (right.shape[1], len(right))), right], columns=2)
 
 
 def colours(encoder: ConceptEncoder, concepts: Concepts, box: Box = BOX) -> np.ndarray:
@@ -134,10 +128,9 @@ def colours(encoder: ConceptEncoder, concepts: Concepts, box: Box = BOX) -> np.n
         return cv2.resize(pixels, fit, interpolation=cv2.INTER_NEAREST)
 
     if box[0] > 3 * box[1]:  # a strip has the bars beside the frame, and not under it
-        left = canvas.centred(flat((box[0] // 3, box[1])), (box[0] // 3, box[1]))
-        rest = box[0] - box[0] // 3, size[1]
-        bars = galleries.colour_gallery(swatches, concepts.colour, (rest[0] - 12, rest[1]))
-        return np.hstack([left, panel(bars, rest, title, seen)])
+        left, right = (box[0] // 3, box[1]), (box[0] - box[0] // 3, size[1])
+        bars = galleries.colour_gallery(swatches, concepts.colour, (right[0] - 12, right[1]))
+        return np.hstack([canvas.centred(flat(left), left), panel(bars, right, title, seen)])
     bars = galleries.colour_gallery(swatches, concepts.colour, (size[0], size[1] // 5))
     rest = size[0], size[1] - len(bars)
     return np.vstack([panel(flat(rest), rest, title, seen), bars])
@@ -162,12 +155,7 @@ def difference(concepts: Concepts, place: Place, box: Box = WIDE_BOX) -> np.ndar
     half = (box[0] - 4) // 2, box[1] - 2 * canvas.CAPTION_HEIGHT
     now = camera_frame(concepts, half)
     if place.revisit and (cells := place.difference()) is not None:
-        size = now.shape[1], now.shape[0]
-        glow = cv2.resize(np.interp(cells, UNLIKE, (0, GLOW)).astype(np.float32), size)
-        now = cv2.blendLinear(blank(*size, CHANGE[::-1]), now, glow, 1 - glow)
-        inside = (glow > GLOW / 2).astype(np.uint8)
-        outlines, _ = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-        cv2.drawContours(now, outlines, -1, canvas.INK, 1, cv2.LINE_AA)
+        now = _glowing(now, cells)
     left = panel(now, half, "Now", f"frame {place.frame}")
     if place.match is None:
         right = panel(notice("No match", half), half, "")
@@ -192,17 +180,19 @@ def overview(encoder: ConceptEncoder, concepts: Concepts) -> np.ndarray:
     patch_gallery = patches(encoder)
     whole = patch_gallery.shape[1], patch_gallery.shape[0]
     box, (height, width) = _under_caption(whole), concepts.frame.shape
+    if encoder.surfaces.size:
+        third = gallery(encoder, whole)
+    else:
+        third = panel(reconstruction(encoder, concepts, box), box, "Reconstruction")
     panels = [
         panel(camera_frame(concepts, box), box, "Frame", f"{width} x {height}"),
         main_picture(encoder, concepts, box),
-        gallery(encoder, whole)
-        if encoder.surfaces.size
-        else panel(reconstruction(encoder, concepts, box), box, "Reconstruction"),
+        third,
         patch_gallery,
         colours(encoder, concepts, whole),
         scenes(encoder, concepts.scene, whole),
     ]
-    return canvas.table(panels, 3)
+    return canvas.table(panels, columns=3)
 
 
 def main_picture(encoder: ConceptEncoder, concepts: Concepts, box: Box = BOX) -> np.ndarray:
@@ -216,6 +206,30 @@ def main_picture(encoder: ConceptEncoder, concepts: Concepts, box: Box = BOX) ->
 
 def _under_caption(box: Box) -> Box:
     return box[0], box[1] - canvas.CAPTION_HEIGHT
+
+
+def _tint_weights(concepts: Concepts, labels: np.ndarray) -> np.ndarray:
+    """Return how strongly each patch is tinted, which is not at all if it has no concept."""
+    rows, columns = labels.shape
+    padded = np.pad(labels, 1, mode="edge")
+    around = [padded[y : y + rows, x : x + columns] for y, x in np.ndindex(3, 3)]
+    like_neighbours = (np.sum(np.equal(around, labels), axis=0, dtype=np.float32) - 1) / 8
+    small = cv2.resize(concepts.image, (columns, rows))
+    gradient = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3)))
+    weight = np.minimum(gradient / STRONG_EDGE, 1) * np.minimum(0.45 + 2 * like_neighbours, 0.8)
+    if concepts.bgr is None:  # a grey frame has no colours of its own to hide
+        weight += 0.1 + 0.4 * like_neighbours
+    return weight * (labels >= 0)
+
+
+def _glowing(picture: np.ndarray, changed: np.ndarray) -> np.ndarray:
+    """Tint and outline a picture where its cells have a large share of changed pixels."""
+    size = picture.shape[1], picture.shape[0]
+    glow = cv2.resize(np.interp(changed, UNLIKE, (0, GLOW)).astype(np.float32), size)
+    picture = cv2.blendLinear(blank(*size, CHANGE[::-1]), picture, glow, 1 - glow)
+    inside = (glow > GLOW / 2).astype(np.uint8)
+    outlines, _ = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return cv2.drawContours(picture, outlines, -1, canvas.INK, thickness=1, lineType=cv2.LINE_AA)
 
 
 def _colour_labels(encoder: ConceptEncoder, concepts: Concepts) -> np.ndarray:

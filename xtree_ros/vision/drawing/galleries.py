@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from xtree_ros.vision.drawing import canvas
+from xtree_ros.vision.drawing.canvas import Size
 from xtree_ros.vision.drawing.palette import concept_colours
-
-Size = tuple[int, int]
 
 ID_WIDTH = 24  # the pixels that an id of three digits needs
 ID_HEIGHT = 8  # of the small id on a crop
-DIGIT_WIDTH = 5
+DIGIT_WIDTH = 5  # in that id
 FOOT = 13  # the room under a patch for its bar and its id
-LARGEST_PATCH = 80
+LARGEST_PITCH = 80  # pixels from one patch or crop to the next
+COLOUR_ID_WIDTH = 20  # the pixels that a colour concept's id needs
 
 
 def patch_gallery(
@@ -32,12 +33,12 @@ def patch_gallery(
     columns, side = size[0] // pitch, pitch - 1 - pitch // 12
     border = side // 16 + 1
     inside = side - 2 * border
-    third = np.arange(inside) * 3 // inside
-    enlarged = np.rint(255 * patches).astype(np.uint8)[:, third][:, :, third, None]
+    source = np.arange(inside) * 3 // inside  # the row or column of a patch that each pixel shows
+    enlarged = np.rint(255 * patches).astype(np.uint8)[:, source[:, None], source, None]
     colours = concept_colours(len(exists))[:, ::-1].tolist()
     # By the square root, or one common concept would leave all the other bars empty.
     bars = np.ceil(np.sqrt(usage / max(usage.max(), 1e-9)) * side).astype(int).tolist()
-    every = -(-ID_WIDTH // pitch)
+    every = math.ceil(ID_WIDTH / pitch)
     for concept in np.flatnonzero(exists).tolist():
         row, column = divmod(concept, columns)
         left, top = (size[0] - columns * pitch) // 2 + column * pitch + 1, row * (pitch + FOOT)
@@ -67,7 +68,7 @@ def crop_gallery(
 ) -> np.ndarray:
     """Draw each surface's crop above a strip of its colour, with its id if there is room."""
     picture = canvas.blank(*size)
-    pitches = range(LARGEST_PATCH, 3, -1)
+    pitches = range(LARGEST_PITCH, 3, -1)
     pitch = next((p for p in pitches if (size[0] // p) * (size[1] // p) >= len(ids)), 3)
     columns, side = size[0] // pitch, pitch - 1 - pitch // 24
     for place, (surface, crop, colour) in enumerate(zip(ids, crops, colours, strict=True)):
@@ -89,7 +90,7 @@ def scene_gallery(pictures: Sequence[np.ndarray | None], current: int, size: Siz
     picture = canvas.blank(*size)
 
     def cell_size(columns: int) -> Size:
-        height = min(size[1] // -(-len(pictures) // columns), size[0] // columns)
+        height = min(size[1] // math.ceil(len(pictures) / columns), size[0] // columns)
         return min(size[0] // columns, height * 4 // 3), height
 
     columns = max(range(1, len(pictures) + 1), key=lambda count: np.prod(cell_size(count)))
@@ -102,7 +103,8 @@ def scene_gallery(pictures: Sequence[np.ndarray | None], current: int, size: Siz
         left, top = (size[0] - columns * width) // 2 + column * width, row * height
         cell = picture[top + 1 : top + height - 1, left + 1 : left + width - 1]
         cell[:] = canvas.resized(typical, (width - 2, height - 2))
-        cell[-strip // 3 :] = cell[-strip:, : 3 * strip // 2] = colour
+        cell[-strip // 3 :] = colour
+        cell[-strip:, : 3 * strip // 2] = colour  # a tag for the id
         at = left + 3, top + height - 3
         canvas.write(picture, str(scene), at, strip / 32, canvas.BACKGROUND, room=1.3 * strip)
         if scene == current:
@@ -114,10 +116,11 @@ def scene_gallery(pictures: Sequence[np.ndarray | None], current: int, size: Siz
 def colour_gallery(swatches: np.ndarray, shares: np.ndarray, size: Size) -> np.ndarray:
     """Draw a bar for each colour concept, in that colour and as tall as its share's square root."""
     picture, pitch = canvas.blank(*size), size[0] / len(swatches)
-    foot, every = size[1] - FOOT - 2, int(-(-20 // pitch))
+    foot, every = size[1] - FOOT - 2, math.ceil(COLOUR_ID_WIDTH / pitch)
     for concept, swatch in enumerate(swatches.tolist()):
         left, right = int(concept * pitch), int((concept + 0.9) * pitch)
-        picture[int((foot - 6) * (1 - shares[concept] ** 0.5)) : foot, left:right] = swatch
+        top = int((foot - 6) * (1 - shares[concept] ** 0.5))
+        picture[top:foot, left:right] = swatch
         if concept % every == 0:
             canvas.write(picture, str(concept), (left + 1, foot + FOOT - 1), 0.38, canvas.FAINT)
     return picture
@@ -125,5 +128,5 @@ def colour_gallery(swatches: np.ndarray, shares: np.ndarray, size: Size) -> np.n
 
 def _patch_pitch(count: int, size: Size) -> int:
     """Return the widest spacing at which so many patches fit, or 6 pixels if none does."""
-    pitches = range(LARGEST_PATCH, 6, -1)
+    pitches = range(LARGEST_PITCH, 6, -1)
     return next((p for p in pitches if size[0] // p * (size[1] // (p + FOOT)) >= count), 6)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from xtree_ros.vision.layers.surfaces.cells import APPEARANCE, WIDTH, Cells, connected_parts
+from xtree_ros.vision.layers.surfaces.cells import APPEARANCE, Cells, connected_parts
 
-EDGE = 0.5  # the strength from which a boundary is kept
-LOOKS = 0.2  # how much a difference in looks adds to it
-GRAIN = 0.6  # of the change from cell to cell inside the two sides, which is no edge
+KEPT_STRENGTH = 0.5  # from which a boundary is kept
+LOOKS_WEIGHT = 0.2  # how much a difference in looks adds to it
+GRAIN_WEIGHT = 0.6  # of the change from cell to cell inside the two sides, which is no edge
 MOST_PARTS = 64  # that are joined; smaller ones are left to their neighbours
 SMALL = 36  # cells; a smaller region needs a stronger boundary to stay
 
@@ -23,7 +23,7 @@ def merged(labels: np.ndarray, cells: Cells) -> np.ndarray:
     lengths, changes = _boundaries(regions, cells, count)
     while len(pairs := np.argwhere(np.triu(lengths, 1))):
         strength = _strengths(pairs, lengths, changes, sizes, looks / sizes[:, None])
-        if strength.min() >= EDGE:
+        if strength.min() >= KEPT_STRENGTH:
             break
         kept, gone = pairs[strength.argmin()]
         regions[regions == gone] = kept
@@ -46,10 +46,10 @@ def _strengths(
     first, second = pairs.T
     grain = changes.diagonal() / np.maximum(lengths.diagonal(), 1)
     edge = changes[first, second] / lengths[first, second]
-    edge -= GRAIN * np.minimum(grain[first], grain[second])
+    edge -= GRAIN_WEIGHT * np.minimum(grain[first], grain[second])
     unlike = np.linalg.norm(looks[first] - looks[second], axis=1)
     smaller = np.minimum(sizes[first], sizes[second])
-    return (edge + LOOKS * unlike) * np.sqrt(np.minimum(smaller / SMALL, 1))
+    return (edge + LOOKS_WEIGHT * unlike) * np.sqrt(np.minimum(smaller / SMALL, 1))
 
 
 def _components(labels: np.ndarray) -> np.ndarray:
@@ -67,12 +67,13 @@ def _components(labels: np.ndarray) -> np.ndarray:
 def _boundaries(regions: np.ndarray, cells: Cells, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Count the neighbouring cells of each pair of regions, and add up how much they differ."""
     index = np.arange(len(regions)).reshape(cells.shape)
-    first, second = np.append(index[1:], index[:, 1:]), np.append(index[:-1], index[:, :-1])
+    first = np.append(index[1:], index[:, 1:])
+    second = np.append(index[:-1], index[:, :-1])  # the cell above each, or to its left
     both = (regions[first] >= 0) & (regions[second] >= 0)
-    first, second, colours = first[both], second[both], cells.detailed_rows[:, WIDTH:]
+    first, second = first[both], second[both]
+    colours = cells.own_colours.reshape(len(regions), -1)
     pairs = regions[first] * count + regions[second]
     steps = np.linalg.norm(colours[first] - colours[second], axis=1)
-    lengths, changes = (
-        np.bincount(pairs, w, count**2).reshape(count, count) for w in (None, steps)
-    )
+    lengths = np.bincount(pairs, minlength=count**2).reshape(count, count)
+    changes = np.bincount(pairs, steps, minlength=count**2).reshape(count, count)
     return lengths + lengths.T, changes + changes.T

@@ -9,7 +9,8 @@ import numpy as np
 
 from xtree_ros.vision.layers.colour_layer import OPPONENTS
 
-NOVEL = (255, 120, 30)  # RGB
+# These four are RGB.
+NOVEL = (255, 120, 30)
 REVISIT = (70, 235, 130)
 CHANGE = (255, 60, 110)
 GROUND = (40, 215, 110)
@@ -18,8 +19,11 @@ GROUND = (40, 215, 110)
 HUE_STEP = (5**0.5 - 1) / 2
 SATURATION_STEP = 2**0.5 - 1
 VALUE_STEP = 3**0.5 - 1
-LUMA = np.array([0.299, 0.587, 0.114])
-DARKEST, BRIGHTEST = 0.5, 0.8  # in luma: readable on a dark ground, and no glare
+
+LUMA = np.array([0.299, 0.587, 0.114])  # the share of red, green and blue in brightness
+LEAST_LUMA = 0.5  # so that a colour can be read on a dark ground
+MOST_LUMA = 0.8  # so that it does not glare
+
 # From a surface's description to red against blue, and green against purple. A coloured surface
 # keeps about its own hue. Greys are told apart by their texture, brightness and height.
 TINTS = np.array(
@@ -29,7 +33,7 @@ TINTS = np.array(
         (0.2, 0.2),  # slanted
         (0.1, 0.22),  # irregular
         (0.15, 0.05),  # roughness
-        (0.05, -0.1),  # mottle
+        (0.05, -0.1),  # coarseness
         (-0.4, 0.05),  # brightness
         (0.7, 0.0),  # red
         (0.0, 1.2),  # green
@@ -60,6 +64,6 @@ def _colour(concept: int) -> bytes:
     value = 1 - 0.25 * (concept * VALUE_STEP % 1)
     rgb = np.array(colorsys.hsv_to_rgb(hue, saturation, value))
     luma = rgb @ LUMA
-    rgb += (1 - rgb) * max(0, DARKEST - luma) / (1 - luma)
-    rgb *= min(1, BRIGHTEST / luma)
+    rgb += (1 - rgb) * max(0, LEAST_LUMA - luma) / (1 - luma)
+    rgb *= min(1, MOST_LUMA / luma)
     return np.rint(255 * rgb).astype(np.uint8).tobytes()

@@ -21,7 +21,7 @@ OUTLINE = 170  # grey values by which an outline is brighter
 WORKING_WIDTH = 240  # pixels, at which the outlines are moved onto the picture's edges
 
 
-class Region(NamedTuple):
+class DrawnRegion(NamedTuple):
     """Cells that touch, and belong together."""
 
     cells: np.ndarray  # booleans
@@ -30,15 +30,19 @@ class Region(NamedTuple):
     is_taught: bool  # the name is a class or the ground, and not a surface's id
 
 
-def find_regions(concepts: Concepts) -> list[Region]:
+def find_regions(concepts: Concepts) -> list[DrawnRegion]:
     """Give each cell its class, or else the ground, or else its surface and those like it."""
     names, classes = concepts.class_names, concepts.classes
     is_ground = (concepts.ground > 0.5) & (classes < 0)
-    regions = [Region(cells, np.array(GROUND), "ground", True) for cells in _parts(is_ground)]
+    regions = [
+        DrawnRegion(cells, np.array(GROUND), "ground", is_taught=True)
+        for cells in _parts(is_ground)
+    ]
     for label in np.unique(classes[classes >= 0]):
         looks = concepts.cells.rows[classes.ravel() == label].mean(axis=0, keepdims=True)
         colour, name = surface_colours(looks)[0], canvas.printable(names[label])
-        regions += [Region(cells, colour, name, True) for cells in _parts(classes == label, 1)]
+        parts = _parts(classes == label, least=1)
+        regions += [DrawnRegion(cells, colour, name, is_taught=True) for cells in parts]
 
     labeller, unnamed = concepts.labeller, ~is_ground & (classes < 0)
     surfaces = np.where(unnamed, concepts.surfaces, -1)
@@ -46,13 +50,13 @@ def find_regions(concepts: Concepts) -> list[Region]:
     for number in np.flatnonzero(np.bincount(joined[joined >= 0]) >= SPECK):
         cells = joined == number
         ids, counts = np.unique(surfaces[cells], return_counts=True)
-        centre = np.average([labeller.centre(surface) for surface in ids], 0, counts)
+        centre = np.average([labeller.centre(surface) for surface in ids], axis=0, weights=counts)
         colour = surface_colours(centre[None])[0]
-        regions.append(Region(cells, colour, str(ids[counts.argmax()]), False))
+        regions.append(DrawnRegion(cells, colour, str(ids[counts.argmax()]), is_taught=False))
     return sorted(regions, key=lambda region: -region.cells.sum())[:MOST_REGIONS]
 
 
-def draw_regions(picture: np.ndarray, regions: list[Region]) -> np.ndarray:
+def draw_regions(picture: np.ndarray, regions: list[DrawnRegion]) -> np.ndarray:
     """Tint, outline and name the regions on a BGR picture of their frame."""
     if not regions:
         return picture
@@ -71,12 +75,13 @@ def draw_regions(picture: np.ndarray, regions: list[Region]) -> np.ndarray:
 
 
 def _parts(cells: np.ndarray, least: int = SPECK) -> list[np.ndarray]:
+    """Split marked cells into the sets that touch, and keep those with enough cells."""
     parts = connected_parts(cells)
     sizes = np.bincount(parts.ravel())
     return [parts == part for part in range(1, len(sizes)) if sizes[part] >= least]
 
 
-def _on_edges(picture: np.ndarray, regions: list[Region]) -> np.ndarray:
+def _on_edges(picture: np.ndarray, regions: list[DrawnRegion]) -> np.ndarray:
     """Return each pixel's region. They grow from their cells' middles until they meet at edges."""
     rows, columns = regions[0].cells.shape
     cells = np.zeros((rows, columns), np.uint8)
@@ -89,18 +94,18 @@ def _on_edges(picture: np.ndarray, regions: list[Region]) -> np.ndarray:
     small = cv2.GaussianBlur(canvas.resized(picture, size), (3, 3), 0)
     grown = cv2.watershed(small, seeds.astype(np.int32)).clip(0).astype(np.uint8)
     grown = np.where(grown, grown, cv2.dilate(grown, np.ones((3, 3))))  # the lines where they met
-    large = cv2.resize(
-        cv2.medianBlur(grown, 5), picture.shape[1::-1], None, 0, 0, cv2.INTER_NEAREST
-    )
-    return np.maximum(cv2.medianBlur(large, 5), 1) - 1
+    smooth = cv2.medianBlur(grown, 5)
+    large = cv2.resize(smooth, picture.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+    return np.maximum(cv2.medianBlur(large, 5), 1) - 1  # the seeds were numbered from 1
 
 
-def _write_name(picture: np.ndarray, region: Region, is_free: np.ndarray) -> None:
+def _write_name(picture: np.ndarray, region: DrawnRegion, is_free: np.ndarray) -> None:
     """Write on a dark tag where the region is widest, unless another tag is there."""
     padded = np.pad(region.cells, 1).astype(np.uint8)
     depth = cv2.distanceTransform(padded, cv2.DIST_L2, 5)[1:-1, 1:-1]
     widest = np.argwhere(depth == depth.max())
-    y, x = ((widest[len(widest) // 2] + 0.5) * picture.shape[:2] / depth.shape).astype(int).tolist()
+    middle = widest[len(widest) // 2] + 0.5  # in cells
+    y, x = (middle * picture.shape[:2] / depth.shape).astype(int).tolist()
     scale = 0.55 if region.is_taught else 0.4
     (width, height), _ = cv2.getTextSize(region.name, canvas.FONT, scale, 1)
     left = max(0, min(x - width // 2, picture.shape[1] - width - 4))

@@ -11,7 +11,7 @@ from xtree_ros.vision.places.place import Place
 Position = tuple[float, float, float]
 
 SPACING = 0.25  # metres between steps
-MAX_STEPS = 1000
+MAX_STEPS = 1000  # which bounds the size of the markers
 MAX_COORDINATE = 1e9  # metres; beyond any map, and well inside the floats that viewers use
 
 
