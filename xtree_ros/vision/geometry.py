@@ -53,8 +53,8 @@ class Lens(NamedTuple):
         points = project(rays[:, None].copy(), still, still, self._matrix, distortion)[0][:, 0]
         positions = points @ [1, 1j]
         inside = ((points >= 0) & (points <= 1)).all(axis=1)
-        undone = np.linalg.norm(self.rays(np.where(inside, positions, 0)) - rays, axis=1)
-        return np.where(inside & (undone < ROUND_TRIP), positions, np.nan)
+        errors = np.linalg.norm(self.rays(np.where(inside, positions, 0)) - rays, axis=1)
+        return np.where(inside & (errors < ROUND_TRIP), positions, np.nan)
 
     @property
     def _matrix(self) -> np.ndarray:
@@ -110,12 +110,18 @@ def floor_points(geometry: Geometry, rows: int, columns: int) -> np.ndarray:
 
 def frame_positions(lens: Lens, mount: Mount, points: np.ndarray) -> np.ndarray:
     """Return where some points of the floor lie in the frame; NaN for those out of view."""
-    away = np.column_stack([points.real.flat, points.imag.flat, np.zeros(points.size)])
-    rays = (away - mount.position) @ np.transpose(mount.axes)
-    rays /= np.linalg.norm(rays, axis=1, keepdims=True)
+    x, y, height = mount.position
+    away = points.ravel() - complex(x, y)
     # Most points are far out of view, and projecting is slow.
-    near_view = rays[:, 2] >= lens.rays(np.array([0, 1, 1j, 1 + 1j]))[:, 2].min()
-    positions = np.full(len(rays), np.nan, complex)
-    if near_view.any():
-        positions[near_view] = lens.positions(rays[near_view])
+    ahead, left, up = mount.axes[2]
+    depths = away.real * ahead + away.imag * left - height * up
+    distances = np.sqrt(away.real**2 + away.imag**2 + height**2)
+    corners = lens.rays(np.array([0, 1, 1j, 1 + 1j]))
+    near_view = np.flatnonzero(depths >= corners[:, 2].min() * distances)
+    positions = np.full(len(away), np.nan, complex)
+    if len(near_view):
+        away = away[near_view]
+        rays = np.column_stack([away.real, away.imag, np.full(len(away), -height)])
+        rays /= distances[near_view, None]
+        positions[near_view] = lens.positions(rays @ np.transpose(mount.axes))
     return positions.reshape(points.shape)

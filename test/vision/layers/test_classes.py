@@ -19,12 +19,17 @@ NEW_FRAMES, NEW_TRUTH = street(6, seed=1)
 WHITE = np.where(TRUTH[0] == BRICK, 255, 0).astype(np.uint8)
 
 
-@pytest.fixture
-def encoder():
+@pytest.fixture(scope="module")
+def learned():
     encoder = ConceptEncoder(settle_frames=40, max_surfaces=32)
     for frame in FRAMES:
         encoder.process(frame)
     return encoder
+
+
+@pytest.fixture
+def encoder(learned):
+    return ConceptEncoder.from_state(learned.state())
 
 
 @pytest.fixture

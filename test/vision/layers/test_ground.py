@@ -8,7 +8,7 @@ import pytest
 from xtree_ros import ConceptEncoder
 from xtree_ros.vision.places.poses import Pose
 
-from helpers.street import ROAD, in_cells, street, with_box
+from helpers.street import HEIGHT, ROAD, in_cells, street, with_box
 
 FRAMES, _ = street(40)
 NEW_FRAMES, NEW_TRUTH = street(6, seed=1)
@@ -70,9 +70,20 @@ def test_a_camera_that_is_not_driven_forwards_learns_nothing_and_says_so(pose_at
     assert np.isnan(ground(encoder)).all() and cause in encoder.ground.problem
 
 
-def test_nothing_is_learned_while_frozen_or_from_a_picture_that_stands_still():
+def test_nothing_is_learned_while_frozen_or_in_the_dark():
     assert np.isnan(ground(driven(forwards, learn=False))).all()
     assert np.isnan(ground(driven(forwards, [0 * frame for frame in FRAMES]))).all()
+
+
+@pytest.mark.parametrize("changes", [0, 3], ids=["frozen", "stuck, with passers-by"])
+def test_a_view_that_stands_still_while_the_poses_go_on_teaches_no_ground(changes):
+    wall = street(1, horizon=HEIGHT)[0][0]
+    views = [with_box(wall, range(8), range(10 * n, 10 * n + 10)) for n in range(changes + 1)]
+    frames = [view for view in views for _ in range(30)]
+    encoder = driven(forwards, frames + FRAMES[:1])
+    assert np.isnan(ground(encoder, [wall])).all()
+    driven(lambda number: forwards(len(frames) + number), encoder=encoder)
+    assert ground(encoder)[:, 20:].min() > 0.5 > ground(encoder, [wall])[:, 24:].max()
 
 
 def test_a_bad_pose_is_refused_before_anything_is_learned():

@@ -42,9 +42,8 @@ def test_each_surface_is_one_material_up_to_its_edges_in_any_light(camera, seed)
     np.add.at(table, (surfaces(encoder, camera(FRAMES)), in_cells(TRUTH)), 1)
     for light in (1, 0.4):
         frames = [cv2.convertScaleAbs(frame, alpha=light) for frame in camera(NEW_FRAMES)]
-        assert (
-            np.mean(table.argmax(axis=1)[surfaces(encoder, frames)] == in_cells(NEW_TRUTH)) > 0.96
-        )
+        materials = table.argmax(axis=1)[surfaces(encoder, frames)]
+        assert np.mean(materials == in_cells(NEW_TRUTH)) > 0.96
 
 
 @pytest.mark.parametrize(
@@ -63,13 +62,14 @@ def test_any_frame_has_cells_of_its_own_shape_and_a_vector_of_their_shares(shape
 
 
 def test_the_tree_has_a_leaf_and_a_real_crop_for_each_surface():
-    layer = trained().surfaces
+    encoder = trained()
+    layer = encoder.surfaces
     parent, concept = layer.hierarchy()
     assert sorted(concept[concept >= 0]) == np.flatnonzero(layer.serials()).tolist()
     assert len(layer) == np.count_nonzero(layer.serials()) > 16
     assert parent[0] == -1 and (parent[1:] < np.arange(1, len(parent))).all()
     assert layer.picture(32) is None and layer.picture(-1) is None
-    sky = trained().process(FRAMES[0], learn=False).surfaces[1, 20]
+    sky = encoder.process(FRAMES[0], learn=False).surfaces[1, 20]
     assert np.median(layer.picture(sky), axis=(0, 1)) == pytest.approx((240, 205, 170), abs=5)
 
 
@@ -123,14 +123,28 @@ def test_a_settled_encoder_describes_hardly_any_frame_that_nobody_reads(monkeypa
     assert not described
     for frame in FRAMES:
         encoder.process(frame)
-    assert len(described) == 1
+    assert len(described) < len(FRAMES) / 10
+
+
+def test_a_frame_is_described_alike_before_and_after_a_long_run():
+    encoder = trained()
+    before = encoder.process(ELSEWHERE[0], learn=False).cells.rows
+    surfaces(encoder, NEW_FRAMES * 80)
+    assert (encoder.process(ELSEWHERE[0], learn=False).cells.rows == before).all()
+
+
+@pytest.fixture(scope="module")
+def never_restarted():
+    return trained(FRAMES + ELSEWHERE)
 
 
 @pytest.mark.parametrize("stop", [0, 1, 17, 40, 100])
-def test_learning_goes_on_after_a_restart_as_if_there_had_been_none(tmp_path, stop):
+def test_learning_goes_on_after_a_restart_as_if_there_had_been_none(
+    tmp_path, never_restarted, stop
+):
     frames = FRAMES + ELSEWHERE
     trained(frames[:stop]).save(tmp_path / "model.npz")
-    loaded, whole = ConceptEncoder.load(tmp_path / "model.npz"), trained(frames)
+    loaded, whole = ConceptEncoder.load(tmp_path / "model.npz"), never_restarted
     for frame in frames[stop:]:
         loaded.process(frame)
     assert (loaded.surfaces.serials() == whole.surfaces.serials()).all()

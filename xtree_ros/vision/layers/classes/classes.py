@@ -16,9 +16,9 @@ from xtree_ros.vision.layers.surfaces.layer import SurfaceLayer
 
 MOST_CLASSES = 64
 MOST_LESSONS = 5000
-LONGEST_NAME = 200  # letters
-KEPT = 96  # cells of one lesson
-CLICK = 2  # cells; a mask that fills no more is a click, and stands for the region around it
+MAX_NAME = 200  # letters, in the name of a class or of a place
+LESSON_CELLS = 96  # that are kept from one lesson as examples
+CLICK_CELLS = 2  # a mask that fills no more is a click, and stands for the region around it
 ALIKE = 0.5  # the distance from a clicked cell within which its neighbours join that region
 
 
@@ -62,11 +62,11 @@ class Classes:
         if not mask.any():
             raise ValueError(f"the mask for '{name}' is empty")
         covered = _coverage(mask, cells.shape)
-        chosen, is_click = covered > covered.max() / 2, bool(covered.sum() <= CLICK)
+        chosen = covered > covered.max() / 2
+        is_click = bool(covered.sum() <= CLICK_CELLS)
         if is_click:
-            chosen = np.any(
-                [_region(cells, cell) for cell in np.flatnonzero(chosen).tolist()], axis=0
-            )
+            clicked = np.flatnonzero(chosen).tolist()
+            chosen = np.any([_region(cells, cell) for cell in clicked], axis=0)
         self._add(name, cells.rows[chosen.ravel()], is_painted=not is_click)
 
     def teach_surface(self, surface: int, name: str) -> None:
@@ -98,7 +98,9 @@ class Classes:
         rows = saved_rows(state, "rows") if state.values["lessons"] else np.zeros(0)
         lessons = []
         for name, kept, cells, is_painted in state.values["lessons"]:
-            require(0 < kept <= min(KEPT, len(rows), cells), "a lesson's size is out of range")
+            require(
+                0 < kept <= min(LESSON_CELLS, len(rows), cells), "a lesson's size is out of range"
+            )
             lessons.append(Lesson(_checked(name), rows[:kept], int(cells), bool(is_painted)))
             rows = rows[kept:]
         self.taught = _within_limits(Taught(tuple(lessons)))
@@ -106,14 +108,14 @@ class Classes:
     def _add(self, name: str, rows: np.ndarray, is_painted: bool) -> None:
         if not self._surfaces.size:
             raise ValueError("max_surfaces is 0, so no class can be taught")
-        kept = np.random.default_rng(0).permutation(rows)[:KEPT]
+        kept = np.random.default_rng(0).permutation(rows)[:LESSON_CELLS]
         lesson = Lesson(_checked(name), kept, len(rows), is_painted)
         self.taught = _within_limits(Taught((*self.taught.lessons, lesson)))
 
 
 def _checked(name: str) -> str:
-    if not (isinstance(name, str) and 0 < len(name.strip()) <= LONGEST_NAME):
-        raise ValueError(f"a class needs a name of 1 to {LONGEST_NAME} letters, not {name!r:.40}")
+    if not (isinstance(name, str) and 0 < len(name.strip()) <= MAX_NAME):
+        raise ValueError(f"a class needs a name of 1 to {MAX_NAME} letters, not {name!r:.40}")
     return name.strip()
 
 

@@ -9,23 +9,24 @@ import numpy as np
 from xtree_ros.storage.state import State, require
 from xtree_ros.vision.geometry import Geometry
 from xtree_ros.vision.layers.classes.ground_examples import GroundExamples
-from xtree_ros.vision.layers.classes.landmarks import Landmarks
+from xtree_ros.vision.layers.classes.landmarks import landmarks
 from xtree_ros.vision.layers.classes.network import Network, Training
-from xtree_ros.vision.layers.classes.path import LaidOut, Path
+from xtree_ros.vision.layers.classes.path import FloorView, Path
 from xtree_ros.vision.layers.surfaces.cells import APPEARANCE, DETAILED_WIDTH, Cells
+from xtree_ros.vision.layers.surfaces.centres import Centres
 from xtree_ros.vision.layers.surfaces.layer import SurfaceLayer
 
 SPACING = 0.25  # metres driven from one frame that is learned from to the next
-RELAXING = 5  # lessons with no surprise, after which one more frame is skipped between two
-LONGEST_REST = 120  # frames
+LESSONS_PER_SKIP = 5  # with no surprise, after which one more frame is skipped between two lessons
+MOST_SKIPPED = 120  # frames between two lessons
 SURPRISING = 0.5  # a strip that was driven onto is a surprise if its mean probability was lower
 FEWEST_EXAMPLES = 50  # of ground, before there is an answer
 FIRST = Training(steps=400, rate=0.06, decay=3e-5)  # later lessons are shorter and gentler
-FEWEST_STEPS = 16
-LOWEST_RATE = 0.015
+FEWEST_STEPS = 16  # of any lesson
+LOWEST_RATE = 0.015  # likewise
 FAMILIAR = 1.2  # the distance from known ground up to which a cell may fully be ground
 UNFAMILIAR = 1.8  # and from which it is none
-LANDMARK_EXAMPLES = 512
+LANDMARK_EXAMPLES = 512  # at most, over which the landmarks are spread
 
 
 class GroundModel:
@@ -37,16 +38,16 @@ class GroundModel:
 
     def probabilities(self, cells: Cells) -> np.ndarray:
         """Return each cell's probability of being ground like that driven on."""
-        distances = self._landmarks.distances(cells.rows[:, APPEARANCE])
+        distances = self._landmarks.least_distances(cells.rows[:, APPEARANCE])
         familiar = np.interp(distances, (FAMILIAR, UNFAMILIAR), (1, 0))
-        ground = self.network.probabilities(cells.detailed_rows)[:, 1]
+        ground = self.network.probabilities(cells.detailed_rows)[1]
         smoothed = cells.smooth(ground.reshape(*cells.shape, 1))[..., 0]
         return np.minimum(smoothed, familiar.reshape(cells.shape), dtype=np.float32)
 
     @cached_property
-    def _landmarks(self) -> Landmarks:
+    def _landmarks(self) -> Centres:
         ground = self._rows[self._is_ground == 1]
-        return Landmarks(ground[:: 1 + len(ground) // LANDMARK_EXAMPLES, APPEARANCE])
+        return landmarks(ground[:: 1 + len(ground) // LANDMARK_EXAMPLES, APPEARANCE])
 
 
 class Ground:
@@ -86,8 +87,8 @@ class Ground:
         """Forget the way that led here, because the poses from now on may not join up with it."""
         self._path = Path()
         self._pose_frame: str | None = None
-        self._due_at = 0.0  # metres
-        self._rested = LONGEST_REST  # frames since the last that was laid out
+        self._due_at = 0.0  # metres along the path, from which the next frame is laid out
+        self._skipped = MOST_SKIPPED  # frames since the last that was laid out
 
     def follow(
         self,
@@ -102,12 +103,12 @@ class Ground:
         if pose_frame != self._pose_frame:
             self.begin_route()
             self._pose_frame = pose_frame
-        self._path.move_to(position, yaw)
-        self._rested += 1
-        has_rested = self._rested >= self._unsurprised // RELAXING
-        if cells is None or not has_rested or self._path.metres < self._due_at:
+        self._path.move_to(position, yaw, is_new_view=cells is not None)
+        self._skipped += 1
+        has_waited = self._skipped >= self._unsurprised // LESSONS_PER_SKIP
+        if cells is None or not has_waited or self._path.metres < self._due_at:
             return
-        self._due_at, self._rested = self._path.metres + SPACING, 0
+        self._due_at, self._skipped = self._path.metres + SPACING, 0
         frames = self._path.collect()
         self._path.lay_out(cells, geometry, position, yaw)
         rng = np.random.default_rng([self._seed, self._lessons])
@@ -133,12 +134,12 @@ class Ground:
             network = Network.from_state(state.part("network"), DETAILED_WIDTH, classes=2)
             self.model = GroundModel(network, self._examples)
 
-    def _note_surprise(self, frame: LaidOut) -> None:
+    def _note_surprise(self, frame: FloorView) -> None:
         """Learn more often where the robot drives onto something new, and less elsewhere."""
         if self.model and self.model.probabilities(frame.cells)[frame.driven].mean() < SURPRISING:
             self._unsurprised //= 2
         else:
-            self._unsurprised = min(self._unsurprised + 1, RELAXING * LONGEST_REST)
+            self._unsurprised = min(self._unsurprised + 1, LESSONS_PER_SKIP * MOST_SKIPPED)
 
     def _train(self, rng: np.random.Generator) -> None:
         rows, labels = self._examples.rows, self._examples.is_ground

@@ -4,24 +4,21 @@ from __future__ import annotations
 
 import numpy as np
 
-from xtree_ros.learners.scent.tree import squared
-from xtree_ros.vision.layers.surfaces.centres import k_means, least_distances
+from xtree_ros.vision.layers.surfaces.centres import Centres, k_means, squared_lengths
 
-MOST = 48  # landmarks
-K_MEANS_STEPS = 2  # times that they move to the mean of their nearest examples
+MOST_LANDMARKS = 48
+K_MEANS_STEPS = 2
 
 
-class Landmarks:
-    """A few points spread over some examples."""
+def landmarks(examples: np.ndarray) -> Centres:
+    """Return a few points that are spread over some examples.
 
-    def __init__(self, examples: np.ndarray) -> None:
-        # Each next one lies furthest from the rest, so that a single odd example has its own.
-        chosen, apart = [0], np.full(len(examples), np.inf)
-        while len(chosen) < min(MOST, len(examples)):
-            apart = np.minimum(apart, squared(examples - examples[chosen[-1]]))
-            chosen.append(int(apart.argmax()))
-        self._points, _ = k_means(examples, examples[chosen], K_MEANS_STEPS)
-
-    def distances(self, rows: np.ndarray) -> np.ndarray:
-        """Return how far each row lies from the nearest landmark."""
-        return least_distances(rows, self._points)
+    Each next one starts furthest from the rest, so that a single odd example has its own.
+    """
+    examples = np.asfortranarray(examples)  # so that NumPy works along the examples
+    chosen, apart = [0], np.full(len(examples), np.inf, np.float32)
+    while len(chosen) < min(MOST_LANDMARKS, len(examples)):
+        np.minimum(apart, squared_lengths(examples - examples[chosen[-1]]), out=apart)
+        chosen.append(int(apart.argmax()))
+    points, _ = k_means(examples, examples[chosen], K_MEANS_STEPS)
+    return Centres(points)

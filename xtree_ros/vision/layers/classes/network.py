@@ -9,14 +9,16 @@ import numpy as np
 from numpy.random import Generator
 
 from xtree_ros.storage.state import State, require
-from xtree_ros.vision.layers.surfaces.cells import LARGEST
+from xtree_ros.vision.layers.surfaces.centres import with_ones
 
 HIDDEN = 64  # units
 BATCH = 256  # examples in one step
 JITTER = 0.1  # added to each example as noise, so that no boundary hugs the examples
 LOWEST_SCORE = -20  # against the best; tinier odds would be slow to multiply
-MOMENTUM = 0.9  # Adam's usual memory of the gradient
-MEMORY = 0.99  # and of its square
+BETA_1 = 0.9  # the share of its mean gradient that Adam keeps at each step
+BETA_2 = 0.99  # the same for the gradient's mean square
+EPSILON = 1e-6  # keeps Adam from dividing by 0
+LARGEST_WEIGHT = 10_000  # no training gives one this large
 
 
 class Training(NamedTuple):
@@ -28,29 +30,25 @@ class Training(NamedTuple):
 
 
 class Network(NamedTuple):
-    """It never changes: training returns a new one."""
+    """The weights of two layers. They never change: training returns a new network."""
 
     middle: np.ndarray  # taken off every input
-    first: np.ndarray  # inputs by HIDDEN
-    first_bias: np.ndarray
-    second: np.ndarray  # HIDDEN by classes
-    second_bias: np.ndarray
+    first: np.ndarray  # inputs by HIDDEN, and a last row of biases
+    second: np.ndarray  # HIDDEN by classes, and a last row of biases
 
     @classmethod
     def untrained(cls, rows: np.ndarray, classes: int, rng: Generator) -> Network:
         """Return random weights for inputs like these rows."""
         width = rows.shape[1]
-        return cls(
-            middle=rows.mean(axis=0),
-            first=rng.standard_normal((width, HIDDEN), np.float32) / width**0.5,
-            first_bias=np.zeros(HIDDEN, np.float32),
-            second=rng.standard_normal((HIDDEN, classes), np.float32) / HIDDEN,
-            second_bias=np.zeros(classes, np.float32),
-        )
+        first = np.zeros((width + 1, HIDDEN), np.float32)
+        second = np.zeros((HIDDEN + 1, classes), np.float32)
+        first[:-1] = rng.standard_normal((width, HIDDEN), np.float32) / width**0.5
+        second[:-1] = rng.standard_normal((HIDDEN, classes), np.float32) / HIDDEN
+        return cls(rows.mean(axis=0), first, second)
 
     def probabilities(self, rows: np.ndarray) -> np.ndarray:
-        """Return a table of rows by classes."""
-        return self._forward(rows - self.middle)[1]
+        """Return a table of classes by rows."""
+        return self._output(self._hidden(with_ones(rows - self.middle)))
 
     def trained(
         self,
@@ -61,55 +59,74 @@ class Network(NamedTuple):
         shares: np.ndarray | None = None,
     ) -> Network:
         """Lower the cross-entropy with Adam. `shares` is how often each example is drawn."""
-        network = Network(*(array.copy() for array in self))
-        weights = network[1:]
-        means, squares = ([np.zeros_like(array) for array in weights] for _ in range(2))
         batches = rng.choice(len(rows), (training.steps, BATCH), p=shares)
         noise = JITTER * rng.standard_normal((BATCH, rows.shape[1]), np.float32) - self.middle
+        offsets = np.ascontiguousarray(with_ones(noise))
+        padded = np.pad(rows, ((0, 0), (0, 1)))
+        targets = np.eye(self.second.shape[1], dtype=np.float32)
+
+        # Adam works on all weights as one vector, of which the layers are views.
+        weights = np.append(self.first, self.second)
+        gradient, mean, mean_square, decay = np.zeros((4, len(weights)), np.float32)
+        network, gradients, decays = (self._viewing(each) for each in (weights, gradient, decay))
+        decays.first[:-1] = decays.second[:-1] = training.decay  # but not the biases
         for step, batch in enumerate(batches):
-            gradients = network._gradients(rows[batch] + noise, labels[batch], training.decay)
-            warming_up = (1 - MEMORY ** (step + 1)) ** 0.5
+            inputs = padded.take(batch, axis=0) + offsets
+            network._backpropagate(inputs, targets.take(labels.take(batch), axis=1), gradients)
+            gradient += decay * weights
+            cv2.accumulateWeighted(gradient[None], mean[None], 1 - BETA_1)
+            cv2.accumulateWeighted(np.square(gradient)[None], mean_square[None], 1 - BETA_2)
+            warming_up = (1 - BETA_2 ** (step + 1)) ** 0.5
             rate = training.rate * (1 - step / training.steps) * warming_up
-            for array, gradient, mean, square in zip(
-                weights, gradients, means, squares, strict=True
-            ):
-                mean += (1 - MOMENTUM) * (gradient - mean)
-                square += (1 - MEMORY) * (gradient * gradient - square)
-                array -= rate * mean / (np.sqrt(square) + 1e-6)
+            weights -= rate * mean / (np.sqrt(mean_square) + EPSILON)
         return network
 
     def state(self) -> State:
-        return State("network", {}, self._asdict())
+        arrays = {
+            "middle": self.middle,
+            "first": self.first[:-1],
+            "first_bias": self.first[-1],
+            "second": self.second[:-1],
+            "second_bias": self.second[-1],
+        }
+        return State("network", {}, arrays)
 
     @classmethod
     def from_state(cls, state: State, width: int, classes: int) -> Network:
+        def layer(name: str, inputs: int, outputs: int) -> np.ndarray:
+            biases = state.array(f"{name}_bias", np.float32, outputs)
+            return np.vstack([state.array(name, np.float32, inputs, outputs), biases])
+
         network = cls(
             middle=state.array("middle", np.float32, width),
-            first=state.array("first", np.float32, width, HIDDEN),
-            first_bias=state.array("first_bias", np.float32, HIDDEN),
-            second=state.array("second", np.float32, HIDDEN, classes),
-            second_bias=state.array("second_bias", np.float32, classes),
+            first=layer("first", width, HIDDEN),
+            second=layer("second", HIDDEN, classes),
         )
-        require(all(abs(array).max() < LARGEST**2 for array in network), "a weight is too large")
+        require(all(abs(each).max() < LARGEST_WEIGHT for each in network), "a weight is too large")
         return network
 
-    def _forward(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the hidden units and the probabilities. Each example is a column, for speed."""
-        hidden = self.first.T @ inputs.T
-        hidden += self.first_bias[:, None]
-        cv2.threshold(hidden, 0, 0, cv2.THRESH_TOZERO, hidden)  # ReLU
-        scores = self.second.T @ hidden + self.second_bias[:, None]
-        odds = np.exp(np.maximum(scores - scores.max(axis=0), LOWEST_SCORE))
-        return hidden.T, (odds / odds.sum(axis=0)).T
+    def _viewing(self, vector: np.ndarray) -> Network:
+        """Return a network of this shape whose layers are parts of one vector."""
+        first, second = vector[: self.first.size], vector[self.first.size :]
+        return Network(self.middle, first.reshape(-1, HIDDEN), second.reshape(HIDDEN + 1, -1))
 
-    def _gradients(self, inputs: np.ndarray, labels: np.ndarray, decay: float) -> list[np.ndarray]:
-        hidden, errors = self._forward(inputs)
-        errors[np.arange(len(labels)), labels] -= 1
-        errors /= len(labels)
-        hidden_errors = (errors @ self.second.T) * (hidden > 0)
-        return [
-            inputs.T @ hidden_errors + decay * self.first,
-            hidden_errors.sum(axis=0),
-            hidden.T @ errors + decay * self.second,
-            errors.sum(axis=0),
-        ]
+    def _hidden(self, inputs: np.ndarray) -> np.ndarray:
+        """Return the hidden units and a last row of ones. Each example is a column, for speed."""
+        hidden = np.empty((HIDDEN + 1, len(inputs)), np.float32)
+        np.matmul(self.first.T, inputs.T, out=hidden[:-1])
+        hidden[-1] = 1
+        return cv2.threshold(hidden, 0, 0, cv2.THRESH_TOZERO, hidden)[1]  # ReLU
+
+    def _output(self, hidden: np.ndarray) -> np.ndarray:
+        scores = self.second.T @ hidden
+        odds = np.exp(np.maximum(scores - scores.max(axis=0), LOWEST_SCORE))
+        return odds / odds.sum(axis=0)
+
+    def _backpropagate(self, inputs: np.ndarray, targets: np.ndarray, gradients: Network) -> None:
+        """Write the gradient of the mean cross-entropy into the layers of `gradients`."""
+        hidden = self._hidden(inputs)
+        errors = (self._output(hidden) - targets) / len(inputs)
+        np.matmul(hidden, errors.T, out=gradients.second)
+        hidden_errors = self.second[:-1] @ errors
+        hidden_errors *= cv2.threshold(hidden[:-1], 0, 1, cv2.THRESH_BINARY)[1]  # ReLU's slope
+        np.matmul(inputs.T, hidden_errors.T, out=gradients.first)

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from xtree_ros.vision.geometry import FURTHEST, Lens, Mount, frame_positions
-from xtree_ros.vision.layers.classes.things import IS_GROUND, Things
+from xtree_ros.vision.layers.classes.obstacles import IS_GROUND, SmallObstacles
 
 BEAM_ANGLE = math.radians(1)
 NEAREST = 0.05  # metres
@@ -43,32 +43,44 @@ class Beams:
         half = round(math.pi / BEAM_ANGLE)
         angles = (facing + np.arange(-half, half)) * BEAM_ANGLE
         positions = frame_positions(lens, mount, np.outer(np.exp(1j * angles), RANGES))
-        cells = positions.real * columns + 1j * positions.imag * rows
-        # The range grows by this share from one cell to the next. NaN is out of view.
-        coarseness = math.log(RANGES[1] / RANGES[0]) / (abs(np.gradient(cells, axis=1)) + 1e-9)
-        far_off = mount.position[2] + math.hypot(*mount.position[:2]) < RANGES
-        too_far = np.logical_or.accumulate(far_off & (coarseness > COARSEST).any(axis=0))
-        seen = np.isfinite(coarseness) & ~too_far
-        beams, steps = (_span(seen.any(axis=axis)) for axis in (1, 0))
-        self._angles, self._ranges, self._seen = angles[beams], RANGES[steps], seen[beams, steps]
-        cells = np.nan_to_num(cells[beams, steps] - (0.5 + 0.5j))
+        beams = _span(np.isfinite(positions).any(axis=1))
+        cells = positions[beams].real * columns + 1j * positions[beams].imag * rows
+        seen = _is_resolved(cells, mount)
+        kept, steps = _span(seen.any(axis=1)), _span(seen.any(axis=0))
+        self._angles, self._ranges = angles[beams][kept], RANGES[steps]
+        self._seen = seen[kept, steps]
+        self._first_seen = self._seen.argmax(axis=1)
+        self._if_clear = np.where(self._seen[:, -1], np.inf, np.nan)
+        cells = np.nan_to_num(cells[kept, steps] - (0.5 + 0.5j))  # from the first cell's middle
         self._x, self._y = cells.real.astype(np.float32), cells.imag.astype(np.float32)
-        self._frame, self._things = mount.frame, Things(lens, mount, rows, columns)
+        self._frame = mount.frame
+        self._obstacles = SmallObstacles(lens, mount, rows, columns)
 
     def scan(self, ground: np.ndarray, colours: np.ndarray) -> Scan:
         """Follow each beam outwards from where it comes into view, which must be on the ground."""
-        ground = self._things.without(ground, colours)
-        along = cv2.remap(ground, self._x, self._y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-        blocked = self._seen & ~(along >= IS_GROUND)
+        ground = self._obstacles.removed_from(ground, colours)
+        along = cv2.remap(
+            ground, self._x, self._y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+        )
+        blocked = self._seen & ~(along >= IS_GROUND)  # as is NaN, before the ground is learned
         end = blocked.argmax(axis=1)
-        clear = np.where(self._seen[:, -1], np.inf, np.nan)
-        ranges = np.where(end > self._seen.argmax(axis=1), self._ranges[end], np.nan)
-        ranges = np.where(blocked.any(axis=1), ranges, clear).astype(np.float32)
+        ranges = np.where(end > self._first_seen, self._ranges[end], np.nan)
+        ranges = np.where(blocked.any(axis=1), ranges, self._if_clear).astype(np.float32)
         nearest, furthest = self._ranges[[0, -1]].astype(np.float32).tolist()
         return Scan(ranges, float(self._angles[0]), nearest, furthest, self._frame)
 
 
 beams_of = lru_cache(maxsize=2)(Beams)
+
+
+def _is_resolved(cells: np.ndarray, mount: Mount) -> np.ndarray:
+    """Say which points of the beams are in view, and near enough for a cell to give their range."""
+    # The range grows by this share from one cell to the next. NaN is out of view.
+    growth = math.log(RANGES[1] / RANGES[0]) / (abs(np.gradient(cells, axis=1)) + 1e-9)
+    x, y, height = mount.position
+    is_beyond_camera = height + math.hypot(x, y) < RANGES
+    too_far = np.logical_or.accumulate(is_beyond_camera & (growth > COARSEST).any(axis=0))
+    return np.isfinite(growth) & ~too_far
 
 
 def _span(marked: np.ndarray) -> slice:

@@ -14,14 +14,16 @@ from xtree_ros.vision.layers.surfaces.smoothing import Smoothing
 from xtree_ros.vision.layers.surfaces.textures import KINDS, Textures
 
 COLUMNS = 40
-MOST_ROWS = 4 * COLUMNS
+MOST_ROWS = 4 * COLUMNS  # a frame that is taller still gets cells that are not square
 PIXELS = 4  # along the side of a cell, in the picture whose patches are coded
-DARKEST = 4  # grey values; a darker frame is not brightened any further
+LOWEST_MEAN = 4  # grey values; a darker frame is not brightened any further
 SHADOW = 0.22  # of the frame's mean, added before a logarithm so that dark noise counts little
 FAINTEST_SLOPE = 0.2  # added to the slope of log brightness, for the same reason
-FAINTEST_MOTTLE = 0.03  # added to the differences between cells, likewise
+FAINTEST_STEP = 0.03  # added to the differences between cells, likewise
 FAINTEST_TEXTURE = 0.35  # added to the sum of the kinds, so that a plain cell has none of them
-STILL = 0.08  # of the frame's mean: by less in every cell, only noise and shaking change a view
+STILL_NOISE = (
+    0.08  # of the frame's mean: by less in every cell, only noise and shaking change a view
+)
 WHITE_BALANCE = 0.7  # of the frame's mean colour is put down to the light, and taken off
 CHROMA_GAIN = 28  # on log-chroma, before strong colours are compressed
 COMPRESSION = 2.0  # the higher, the less two strong colours differ, compared with two faint ones
@@ -33,19 +35,21 @@ WEIGHTS = {
     "slanted": 4.5,
     "irregular": 14.0,
     "roughness": 1.2,  # how steeply the brightness changes from pixel to pixel
-    "mottle": 1.0,  # and from cell to cell
+    "coarseness": 1.0,  # and from cell to cell
     "brightness": 1.4,
     "red": 0.75,  # against blue
     "green": 0.75,  # against purple
     "row": 3.4,  # how far down the picture it lies
 }
-WIDTH = len(WEIGHTS)
+WIDTH = len(WEIGHTS)  # numbers in the description of a cell
 TEXTURE = slice(0, len(KINDS))
-APPEARANCE = slice(0, WIDTH - 1)
-LARGEST = 100  # no frame gives a number this large
+APPEARANCE = slice(0, WIDTH - 1)  # all but the row
+LARGEST_NUMBER = 100  # no frame gives a number this large
 EDGE_WEIGHTS = np.array([1.9, 0.7, 0.7], np.float32)  # of brightness and chroma, in an edge
-DETAILED_WIDTH = WIDTH + len(EDGE_WEIGHTS)
-AROUND = (3, 3)  # cells
+DETAILED_WIDTH = WIDTH + len(EDGE_WEIGHTS)  # numbers in each of `Cells.detailed_rows`
+NEIGHBOURHOOD = (3, 3)  # cells
+WEIGHT_PLANES = np.array(list(WEIGHTS.values()), np.float32)[:, None, None]
+TO_CHROMA = OPPONENTS * CHROMA_GAIN  # from the logarithms of blue, green and red
 
 
 def shape_for(height: int, width: int) -> tuple[int, int]:
@@ -55,16 +59,17 @@ def shape_for(height: int, width: int) -> tuple[int, int]:
 
 def connected_parts(marked: np.ndarray) -> np.ndarray:
     """Number the sets of marked cells that share sides, from 1. The other cells get 0."""
-    # Wu's algorithm, since the default one crashes OpenCV 4.5.5.
-    return cv2.connectedComponentsWithAlgorithm(marked.astype(np.uint8), 4, cv2.CV_32S, cv2.CCL_WU)[
-        1
-    ]
+    # The default algorithm crashes OpenCV 4.5.5 when it is given four neighbours.
+    _, parts = cv2.connectedComponentsWithAlgorithm(
+        marked.astype(np.uint8), connectivity=4, ltype=cv2.CV_32S, ccltype=cv2.CCL_WU
+    )
+    return parts
 
 
 def saved_rows(state: State, name: str, count: int | None = None, width: int = WIDTH) -> np.ndarray:
     """Return descriptions of cells from a model file, after checking that they could be such."""
     rows = state.array(name, np.float32, count, width)
-    require((np.abs(rows) < LARGEST).all(), f"'{name}' is out of range")
+    require((np.abs(rows) < LARGEST_NUMBER).all(), f"'{name}' is out of range")
     return rows
 
 
@@ -88,7 +93,7 @@ class Cells:
         """Say whether no cell of another frame differs from this one's by more than noise."""
         if self._textures is not other._textures or self._grey.shape != other._grey.shape:
             return False
-        noise = STILL * cv2.mean(self._grey)[0]
+        noise = STILL_NOISE * cv2.mean(self._grey)[0]
         if self._pooled(cv2.absdiff(self._grey, other._grey)).max() > noise:
             return False
         if self._bgr is None or other._bgr is None:
@@ -98,18 +103,21 @@ class Cells:
     @cached_property
     def rows(self) -> np.ndarray:
         """One description for each cell, in reading order: cells by `WIDTH`."""
-        own = cv2.merge([self._kinds(), self._roughness(), self._mottle(), self._colours])
-        described = np.empty((WIDTH, *self.shape), np.float32)  # in planes, which divide quickly
-        described[APPEARANCE] = self.smooth(own).transpose(2, 0, 1)
-        described[TEXTURE] /= described[TEXTURE].sum(axis=0) + FAINTEST_TEXTURE
-        described[-1] = (np.arange(self.shape[0])[:, None] + 0.5) / self.shape[0]
-        weights = np.array(list(WEIGHTS.values()), np.float32)
-        return (described.reshape(WIDTH, -1) * weights[:, None]).T
+        own = cv2.merge([self._kinds(), self._roughness(), self._coarseness(), self._colours])
+        planes = np.empty((WIDTH, *self.shape), np.float32)  # one for each number, for speed
+        planes[APPEARANCE] = self.smooth(own).transpose(2, 0, 1)
+        planes[TEXTURE] /= planes[TEXTURE].sum(axis=0) + FAINTEST_TEXTURE
+        planes[-1] = (np.arange(self.shape[0])[:, None] + 0.5) / self.shape[0]
+        planes *= WEIGHT_PLANES
+        return planes.reshape(WIDTH, -1).T
 
     @cached_property
     def detailed_rows(self) -> np.ndarray:
         """The same, followed by each cell's own brightness and chroma, which are not smoothed."""
-        return np.hstack([self.rows, self.own_colours.reshape(len(self.rows), -1)])
+        detailed = np.empty((len(self.rows), DETAILED_WIDTH), np.float32, order="F")
+        detailed[:, :WIDTH] = self.rows
+        detailed[:, WIDTH:] = self.own_colours.reshape(len(detailed), -1)
+        return detailed
 
     @cached_property
     def own_colours(self) -> np.ndarray:
@@ -126,38 +134,45 @@ class Cells:
         """The logarithm of each pixel against the frame's mean, which no exposure changes."""
         rows, columns = self.shape
         grey = patches.resized(self._grey, PIXELS * columns, PIXELS * rows)
-        return cv2.log(_against(grey, cv2.mean(grey)[0]))
+        return _log_ratio(grey, cv2.mean(grey)[0])
+
+    @cached_property
+    def _cell_brightness(self) -> np.ndarray:
+        return self._pooled(self._brightness)
 
     @cached_property
     def _colours(self) -> np.ndarray:
         """Each cell's brightness, and two numbers of chroma."""
-        colours = np.zeros((*self.shape, 3), np.float32)
-        colours[..., 0] = self._pooled(self._brightness)
-        if self._bgr is not None:
-            bgr = self._pooled(patches.halved(self._bgr).astype(np.float32))
-            relative = _against(bgr, sum(cv2.mean(bgr)) / 3)
-            chroma = cv2.transform(cv2.log(relative), OPPONENTS * CHROMA_GAIN)
-            red, green = (each - WHITE_BALANCE * cv2.mean(each)[0] for each in cv2.split(chroma))
-            compression = np.sqrt(1 + COMPRESSION * cv2.magnitude(red, green))
-            colours[..., 1], colours[..., 2] = red / compression, green / compression
-        return colours
+        return cv2.merge([self._cell_brightness, *self._chroma()])
+
+    def _chroma(self) -> list[np.ndarray]:
+        if self._bgr is None:
+            return [np.zeros(self.shape, np.float32)] * 2
+        bgr = self._pooled(patches.halved(self._bgr).astype(np.float32))
+        chroma = cv2.transform(_log_ratio(bgr, sum(cv2.mean(bgr)) / 3), TO_CHROMA)
+        red, green = (each - WHITE_BALANCE * cv2.mean(each)[0] for each in cv2.split(chroma))
+        compression = np.sqrt(1 + COMPRESSION * cv2.magnitude(red, green))
+        return [red / compression, green / compression]
 
     def _kinds(self) -> np.ndarray:
         shares = self._pooled(self._textures.shares(self._brightness))
-        return cv2.blur(shares / np.float32(255), AROUND)
+        return cv2.blur(shares / np.float32(255), NEIGHBOURHOOD)
 
     def _roughness(self) -> np.ndarray:
-        across, down = (cv2.Sobel(self._brightness, -1, dx, 1 - dx) for dx in (1, 0))
+        across = cv2.Sobel(self._brightness, cv2.CV_32F, dx=1, dy=0)
+        down = cv2.Sobel(self._brightness, cv2.CV_32F, dx=0, dy=1)
         return self._pooled(cv2.log(cv2.magnitude(across, down) + FAINTEST_SLOPE))
 
-    def _mottle(self) -> np.ndarray:
-        brightness = self._colours[..., 0]
-        differences = np.abs(brightness - cv2.blur(brightness, AROUND))
-        return np.log(cv2.blur(differences, AROUND) + np.float32(FAINTEST_MOTTLE))
+    def _coarseness(self) -> np.ndarray:
+        brightness = self._cell_brightness
+        differences = np.abs(brightness - cv2.blur(brightness, NEIGHBOURHOOD))
+        return np.log(cv2.blur(differences, NEIGHBOURHOOD) + np.float32(FAINTEST_STEP))
 
     def _pooled(self, image: np.ndarray) -> np.ndarray:
         return patches.resized(image, self.shape[1], self.shape[0])
 
 
-def _against(image: np.ndarray, mean: float) -> np.ndarray:
-    return np.multiply(image, 1 / max(mean, DARKEST), dtype=np.float32) + np.float32(SHADOW)
+def _log_ratio(image: np.ndarray, mean: float) -> np.ndarray:
+    ratio = np.multiply(image, 1 / max(mean, LOWEST_MEAN), dtype=np.float32)
+    ratio += SHADOW
+    return cv2.log(ratio, ratio)

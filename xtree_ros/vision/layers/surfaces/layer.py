@@ -18,8 +18,8 @@ from xtree_ros.vision.settings import Settings
 MORE_PATCHES = 1.08  # times as many patch concepts, for which a new table of them is worth making
 WATCH_EVERY = 30  # learned frames, once settled
 WATCH_CLOSELY = 5  # the same, after a frame with many unfamiliar cells
-UNFAMILIAR = 1.7  # radii from its surface, from which a cell is unlike anything learned
-MANY = 0.25  # of a frame's cells
+UNFAMILIAR_RADII = 1.7  # from its surface, from which a cell is unlike anything learned
+MANY_CELLS = 0.25  # the share of a frame that counts as many
 NEW_SURROUNDINGS = 4  # watched frames in a row with so many, after which another phase begins
 
 
@@ -42,7 +42,7 @@ class SurfaceLayer:
         self._phase_length = settings.settle_frames or Settings.settle_frames
         self._phase: LearningPhase | None = self._new_phase()
         self._textures = Textures(np.zeros((0, 9)))
-        self._held: Cells | None = None
+        self._held: Cells | None = None  # of the frame with which a still view began
         self._serials = np.zeros(self.size, np.int64)
         self._last_serial = 0
         self._crops = Crops(self.size)
@@ -161,8 +161,9 @@ class SurfaceLayer:
         return LearningPhase(self._settled, self.size, self._phase_length, self._seed)
 
     def _watch(self, cells: Cells) -> None:
-        share = np.mean(self._settled.misfit(cells.rows) > UNFAMILIAR)
-        self._unwatched, self._unfamiliar = 0, self._unfamiliar + 1 if share > MANY else 0
+        share = np.mean(self._settled.misfit(cells.rows) > UNFAMILIAR_RADII)
+        self._unwatched = 0
+        self._unfamiliar = self._unfamiliar + 1 if share > MANY_CELLS else 0
         if self._unfamiliar >= NEW_SURROUNDINGS:
             self._phase, self._unfamiliar = self._new_phase(), 0
 

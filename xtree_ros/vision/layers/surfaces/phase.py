@@ -9,7 +9,7 @@ import numpy as np
 from xtree_ros.learners.scent.learner import Scent
 from xtree_ros.storage.state import State, require
 from xtree_ros.vision.layers.surfaces.cells import WIDTH, saved_rows
-from xtree_ros.vision.layers.surfaces.centres import thinned
+from xtree_ros.vision.layers.surfaces.centres import balanced_sample
 from xtree_ros.vision.layers.surfaces.labeller import Labeller
 from xtree_ros.vision.layers.surfaces.settled import Settled, saved_ids
 
@@ -60,12 +60,11 @@ class LearningPhase:
         drawn = rng.permutation(rows)[: math.ceil(CELLS_PER_SURFACE * self._size / epochs)]
         self.sample = np.vstack([self.sample, drawn])
         unexplained = self.sample[self._before.misfit(self.sample) > UNEXPLAINED]
-        earned = math.ceil(len(unexplained) / CELLS_PER_SURFACE)
+        supported = math.ceil(len(unexplained) / CELLS_PER_SURFACE)
         room = max(self._size - len(self._before.labeller), int(REPLACED * self._size))
-        self._tree.max_concepts = max(1, len(self.ids), min(earned, room))
+        self._tree.max_concepts = max(1, len(self.ids), min(supported, room))
         self._tree.learn_epoch(unexplained, temperature=max(0, 1 - self._frames / self._length))
-        while len(self.ids) < self._tree.n_ids:
-            self.ids = np.append(self.ids, np.int16(self._next_id()))
+        self._give_ids(self._tree.n_ids - len(self.ids))
 
     def labeller(self) -> Labeller:
         """Return the old surfaces that are left, followed by the new ones."""
@@ -76,8 +75,8 @@ class LearningPhase:
     def result(self) -> Settled:
         """Return the surfaces with a sample that keeps cells of each, however old it is."""
         labeller, sample = self.labeller(), np.vstack([self._before.sample, self.sample])
-        lots = np.random.default_rng(self._tree.seed).random(len(sample))
-        kept = thinned(labeller.nearest(sample), lots, CELLS_PER_SURFACE * self._size)
+        keys = np.random.default_rng(self._tree.seed).random(len(sample))
+        kept = balanced_sample(labeller.nearest(sample), keys, CELLS_PER_SURFACE * self._size)
         return Settled(labeller, sample[kept])
 
     def state(self) -> State:
@@ -90,12 +89,17 @@ class LearningPhase:
         self._frames = state.count("frames")
         self._tree = Scent.from_state(state.part("tree"))
         require(self._tree.n_ids == len(self.ids), "a new surface has no id")
-        self._tree.predict(np.zeros((1, WIDTH)))  # of cells?
+        self._tree.predict(np.zeros((1, WIDTH)))  # raises if the tree is not one of cells
 
     def _old(self) -> Labeller:
         return self._before.labeller.without(self.ids)
 
-    def _next_id(self) -> int:
-        old = self._old()
-        vacant = np.setdiff1d(np.arange(self._size), np.append(old.ids, self.ids))
-        return int(vacant[0] if len(vacant) else old.ids[old.gaps().argmin()])
+    def _give_ids(self, count: int) -> None:
+        """Give so many new surfaces the lowest vacant ids, and then those of old surfaces."""
+        is_vacant = np.ones(self._size, bool)
+        is_vacant[self._before.labeller.ids] = is_vacant[self.ids] = False
+        vacant = np.flatnonzero(is_vacant)[:count].astype(np.int16)
+        self.ids = np.append(self.ids, vacant)
+        for _ in range(count - len(vacant)):
+            old = self._old()
+            self.ids = np.append(self.ids, old.ids[old.gaps().argmin()])

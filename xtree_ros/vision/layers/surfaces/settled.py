@@ -6,10 +6,10 @@ import numpy as np
 
 from xtree_ros.storage.state import State, require
 from xtree_ros.vision.layers.surfaces.cells import WIDTH, saved_rows
-from xtree_ros.vision.layers.surfaces.centres import nearest
+from xtree_ros.vision.layers.surfaces.centres import squared_lengths
 from xtree_ros.vision.layers.surfaces.labeller import Labeller
 
-TYPICAL_CELLS = 10  # added to each surface's own, so that a rare one's radius is not left to chance
+PRIOR_CELLS = 10  # added to each surface's own, so that a rare one's radius is not left to chance
 SMALLEST_RADIUS = 0.2  # so that a camera's noise is never taken for new surroundings
 SAME_MEANING = 0.15  # the share of its cells that a surface may win or lose, and mean the same
 
@@ -19,8 +19,10 @@ class Settled:
 
     def __init__(self, labeller: Labeller, sample: np.ndarray) -> None:
         self.labeller, self.sample = labeller, sample
-        self._owners = labeller.nearest(sample)
-        self._radii = _radii(labeller.centres, sample) if len(sample) else np.zeros(0)
+        self._sample_ids, self._radii = np.zeros(0, np.int16), np.zeros(0)
+        if len(sample):
+            own, errors = self._nearest(sample)
+            self._sample_ids, self._radii = labeller.ids[own], _radii(own, errors, len(labeller))
 
     @classmethod
     def nothing(cls) -> Settled:
@@ -32,13 +34,14 @@ class Settled:
         """Return how far each row lies from its nearest surface, in that surface's radii."""
         if not len(self.labeller):
             return np.full(len(rows), np.inf)
-        own = nearest(rows, self.labeller.centres)
-        return np.linalg.norm(rows - self.labeller.centres[own], axis=1) / self._radii[own]
+        own, errors = self._nearest(rows)
+        return np.sqrt(errors) / self._radii[own]
 
     def changed_by(self, later: Labeller) -> np.ndarray:
         """Return the ids that stand for other cells among later surfaces than they do here."""
-        before, after = self._owners, later.nearest(self.sample)
-        moves = np.bincount(np.append(before[before != after], after[before != after]))
+        before, after = self._sample_ids, later.nearest(self.sample)
+        has_moved = before != after
+        moves = np.bincount(np.append(before[has_moved], after[has_moved]))
         cells = np.bincount(before, minlength=len(moves))[: len(moves)]
         return np.flatnonzero(moves > SAME_MEANING * cells)
 
@@ -53,6 +56,11 @@ class Settled:
         require(bool(len(ids)) == bool(len(sample)), "the surfaces do not match their sample")
         return cls(Labeller(ids, saved_rows(state, "centres", len(ids))), sample)
 
+    def _nearest(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the index of each row's nearest surface, and its squared distance from that."""
+        own = self.labeller.nearest_indices(rows)
+        return own, squared_lengths(rows - self.labeller.centres.take(own, axis=0))
+
 
 def saved_ids(state: State, size: int) -> np.ndarray:
     """Return surfaces' ids from a model file, after checking that they differ and fit a budget."""
@@ -62,9 +70,8 @@ def saved_ids(state: State, size: int) -> np.ndarray:
     return ids
 
 
-def _radii(centres: np.ndarray, sample: np.ndarray) -> np.ndarray:
-    own = nearest(sample, centres)
-    errors = ((sample - centres[own]) ** 2).sum(axis=1)
-    total = np.bincount(own, errors, len(centres)) + TYPICAL_CELLS * errors.mean()
-    cells = np.bincount(own, minlength=len(centres)) + TYPICAL_CELLS
+def _radii(own: np.ndarray, errors: np.ndarray, count: int) -> np.ndarray:
+    """Return each surface's root mean squared error, drawn towards that of all surfaces."""
+    total = np.bincount(own, errors, count) + PRIOR_CELLS * errors.mean()
+    cells = np.bincount(own, minlength=count) + PRIOR_CELLS
     return np.maximum(np.sqrt(total / cells), SMALLEST_RADIUS)

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 REACH = 3.3  # cells over which a weight falls to 1/e where the picture is even
-FURTHEST = 30  # a longer distance counts as this, since tinier weights are slow to multiply
+LONGEST_DISTANCE = 30  # a longer one counts as this, since tinier weights are slow to multiply
 
 
 class Smoothing:
@@ -29,14 +29,14 @@ class Smoothing:
 def _weights(guide: np.ndarray) -> np.ndarray:
     """Return, for each line of cells, the matrix that averages along it."""
     lines, cells, channels = guide.shape
-    changes = np.square(guide[:, 1:] - guide[:, :-1]).reshape(-1, channels)
-    steps = changes @ np.ones(channels, np.float32) + 1 / REACH
+    squared_steps = np.square(guide[:, 1:] - guide[:, :-1]).reshape(-1, channels)
+    steps = squared_steps @ np.ones(channels, np.float32) + 1 / REACH  # faster than a sum
     positions = np.zeros((lines, cells), np.float32)
     np.cumsum(steps.reshape(lines, -1), axis=1, out=positions[:, 1:])
     weights = positions.repeat(cells, axis=0)  # in place from here on, which is far quicker
     weights -= positions.reshape(-1, 1)
     np.abs(weights, out=weights)
-    cv2.threshold(weights, FURTHEST, 0, cv2.THRESH_TRUNC, weights)
+    cv2.threshold(weights, LONGEST_DISTANCE, 0, cv2.THRESH_TRUNC, weights)
     cv2.exp(np.negative(weights, out=weights), weights)
     weights *= 1 / (weights @ np.ones((cells, 1), np.float32))
     return weights.reshape(lines, cells, cells)
