@@ -66,9 +66,8 @@ def drive(encoder: ConceptEncoder, folder: Path, lap: int, house: House) -> list
 
 def report_beams(title: str, frames: list[Beams]) -> None:
     found, true, _, judged = map(np.concatenate, zip(*frames, strict=True))
-    close = abs(np.minimum(found, REACH) - np.minimum(true, REACH)) <= TOLERANCE * true.clip(
-        0, REACH
-    )
+    errors = abs(np.minimum(found, REACH) - np.minimum(true, REACH))
+    close = errors <= TOLERANCE * np.minimum(true, REACH)
     given, ends = ~np.isnan(found), judged & (true <= REACH)
     early = (found <= REACH) & (found < (1 - TOLERANCE) * true)
     shares = close[given].mean(), close[judged].mean(), close[ends].mean(), early[given].mean()

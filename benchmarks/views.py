@@ -37,9 +37,8 @@ CASES: dict[str, dict[str, Any]] = {
 
 def median_ms(work: Callable[[], object], repeats: int = 15) -> float:
     """Return the median CPU time."""
-    return 1e3 * float(
-        np.median(timeit.repeat(work, timer=time.thread_time, repeat=repeats, number=1))
-    )
+    seconds = timeit.repeat(work, timer=time.thread_time, repeat=repeats, number=1)
+    return 1e3 * float(np.median(seconds))
 
 
 def measure(frames: list[np.ndarray], settings: dict[str, Any], idle: Displays) -> dict[str, str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.common import data_parser
 from benchmarks.surfaces import cost, house, streets
 
-PARTS = ("streets", "house", "cost")
+PARTS = ("streets", "house", "flicker", "cost")
 
 
 def main() -> None:
@@ -24,8 +24,10 @@ def main() -> None:
         parser.error("the house needs --laps")
     if "house" in parts and args.laps:
         house.main(args.laps.expanduser())
+    if "flicker" in parts:
+        cost.report_flicker(args.data)
     if "cost" in parts:
-        cost.main(args.data)
+        cost.report_times(args.data)
 
 
 if __name__ == "__main__":

@@ -18,12 +18,8 @@ DIM = 0.4  # of the light
 def in_cells(labels: np.ndarray) -> np.ndarray:
     """Return the label that covers most of each cell."""
     values = np.unique(labels)
-    shares = [
-        cv2.resize(
-            (labels == value).astype(np.float32), (COLUMNS, ROWS), None, 0, 0, cv2.INTER_AREA
-        )
-        for value in values
-    ]
+    masks = ((labels == value).astype(np.float32) for value in values)
+    shares = [cv2.resize(mask, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA) for mask in masks]
     return values[np.argmax(shares, axis=0)]
 
 
