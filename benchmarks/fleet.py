@@ -16,8 +16,8 @@ from tempfile import TemporaryDirectory
 import cv2
 import psutil
 
-from benchmarks.common import data_parser, heading, row
-from benchmarks.recordings import XTREE, read_scaled, timed, write_video
+from benchmarks.common import data_parser, heading, read_frames, row
+from benchmarks.recordings import XTREE, timed, write_motion_jpeg
 
 
 def run(video: Path, recordings: int, jobs: int, out: Path) -> tuple[float, float]:
@@ -45,10 +45,11 @@ def main() -> None:
     parser.add_argument("--few", type=int, default=12, help="recordings in the first two runs")
     parser.add_argument("--all", type=int, default=200, help="recordings in the last run")
     args = parser.parse_args()
-    frames = read_scaled(args.data / "driving" / "garage" / "frames", args.frames, 80)
+    garage = read_frames(args.data / "driving" / "garage" / "frames")[: args.frames]
+    frames = [cv2.resize(frame, (80, 60)) for frame in garage]
     with TemporaryDirectory() as name:
         folder, alone = Path(name), 0.0
-        video = write_video(folder / "garage.avi", frames, "MJPG", fps=20)
+        write_motion_jpeg(video := folder / "garage.avi", frames, fps=20)
         cv2.imwrite(str(picture := folder / "wanted.png"), frames[len(frames) // 2])
         heading("Recordings", "Frames", "Workers", "Time", "Speed", "Memory", "Search")
         for step, (count, jobs) in enumerate([(args.few, 1), (args.few, 2), (args.all, 2)]):

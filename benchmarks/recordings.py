@@ -1,7 +1,7 @@
 """Time `xtree run` against a program that only reads and decodes the same recording.
 
-Frames that are each seen once are written into videos and into bags. Both sides are whole
-processes, start-up included, that take turns; the quickest of each counts.
+The recording pans along a row of real pictures, with sensor noise, so that no frame repeats. Both
+sides are whole processes, start-up included. They take turns, and the quickest of each counts.
 """
 
 from __future__ import annotations
@@ -10,20 +10,24 @@ import resource
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
+import av
 import cv2
 import numpy as np
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from benchmarks.common import data_parser, heading, row
-from xtree_ros.sources import open_recording
+from benchmarks.common import data_parser, heading, read_frames, read_video, row
 
 FPS = 30
+PAN = 1 / 200  # of the frame's width, from one frame to the next
+NOISE = 2  # grey values: the deviation of the sensor's noise
 XTREE = "-m", "xtree_ros.cli.main"
 READ_VIDEO = """
 import sys, cv2
@@ -40,20 +44,48 @@ with AnyReader([pathlib.Path(sys.argv[1])]) as bag:
         if hasattr(image, "format"):
             cv2.imdecode(image.data, cv2.IMREAD_COLOR)
         else:
-            cv2.cvtColor(image.data.reshape(image.height, image.width, 3), cv2.COLOR_BGR2GRAY)
+            image.data.reshape(image.height, image.width, 3)
 """
 
 
-def write_video(path: Path, frames: Sequence[np.ndarray], codec: str, fps: float = FPS) -> Path:
-    height, width = frames[0].shape[:2]
-    video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), fps, (width, height))
-    for frame in frames:
-        video.write(frame)
-    video.release()
-    return path
+def panned(data: Path, width: int) -> Iterator[np.ndarray]:
+    """Yield frames without end. The pictures last ten minutes, and then come upside down."""
+    height, rng = width * 3 // 4, np.random.default_rng(0)
+    upright = read_frames(data / "photos") + read_video(data)[::15]
+    pictures = upright + [cv2.rotate(picture, cv2.ROTATE_180) for picture in upright]
+    noise = rng.normal(0, NOISE, (2 * height, 2 * width, 3)).round().astype(np.int8)
+    strip, pan = np.empty((height, 0, 3), np.uint8), max(1, round(PAN * width))
+    for picture in cycle(pictures):
+        scaled = cv2.resize(picture, (picture.shape[1] * height // len(picture), height))
+        strip = np.hstack([strip, scaled])
+        while strip.shape[1] >= width:
+            top, left = rng.integers((height, width))
+            grain = noise[top : top + height, left : left + width]
+            yield cv2.add(strip[:, :width], grain, dtype=cv2.CV_8U)
+            strip = strip[:, pan:]
 
 
-def write_bag(path: Path, frames: Sequence[np.ndarray], jpeg: bool) -> Path:
+def write_video(
+    path: Path, frames: Iterable[np.ndarray], codec: str, fps: int = FPS, **options: str
+) -> None:
+    with av.open(path, "w") as container:
+        stream = container.add_stream(codec, fps, options)
+        assert isinstance(stream, av.VideoStream)
+        encoder = stream.codec_context
+        encoder.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        for number, pixels in enumerate(frames):
+            if not number:
+                encoder.height, encoder.width = pixels.shape[:2]
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "bgr24")))
+        container.mux(stream.encode(None))
+
+
+# At a camera's 2 Mbit/s. A constant quality would pack a pure pan into a tenth of that.
+write_h264 = partial(write_video, codec="libx264", preset="veryfast", b="2M")
+write_motion_jpeg = partial(write_video, codec="mjpeg", qmin="3", qmax="3")
+
+
+def write_bag(path: Path, frames: Iterable[np.ndarray], jpeg: bool) -> None:
     store = get_typestore(Stores.ROS2_JAZZY)
     kind = "sensor_msgs/msg/CompressedImage" if jpeg else "sensor_msgs/msg/Image"
     with Writer(path, version=8, storage_plugin=StoragePlugin.MCAP) as bag:
@@ -62,20 +94,30 @@ def write_bag(path: Path, frames: Sequence[np.ndarray], jpeg: bool) -> Path:
             stamp_ns, (height, width) = number * 10**9 // FPS, frame.shape[:2]
             stamp = store.types["builtin_interfaces/msg/Time"](*divmod(stamp_ns, 10**9))
             header = store.types["std_msgs/msg/Header"](stamp, "camera")
-            if jpeg:
+            if jpeg:  # at a quality of 95, as image_transport has it
                 image = store.types[kind](header, "jpg", cv2.imencode(".jpg", frame)[1].ravel())
             else:
                 image = store.types[kind](
                     header, height, width, "bgr8", 0, 3 * width, frame.ravel()
                 )
             bag.write(connection, stamp_ns, store.serialize_cdr(image, kind))
-    return path
 
 
-def read_scaled(folder: Path, count: int, width: int) -> list[np.ndarray]:
-    frames = islice(open_recording(folder, colour=True).frames(), count)
-    good = (frame.pixels for frame in frames if frame.pixels is not None)
-    return [cv2.resize(one, (width, len(one) * width // one.shape[1])) for one in good]
+class Container(NamedTuple):
+    """One way to store a recording."""
+
+    title: str
+    suffix: str
+    write: Callable[[Path, Iterable[np.ndarray]], None]
+    reader: str  # the program that only decodes it
+
+
+CONTAINERS = {
+    "mcap": Container("MCAP, JPEG", "", partial(write_bag, jpeg=True), READ_BAG),
+    "h264": Container("H.264 video", ".mp4", write_h264, READ_VIDEO),
+    "mjpeg": Container("Motion JPEG video", ".avi", write_motion_jpeg, READ_VIDEO),
+    "raw": Container("MCAP, raw bgr8", "", partial(write_bag, jpeg=False), READ_BAG),
+}
 
 
 def timed(*arguments: str | Path) -> tuple[float, float]:
@@ -85,34 +127,48 @@ def timed(*arguments: str | Path) -> tuple[float, float]:
     return time.perf_counter() - wall, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu
 
 
-def compare(name: str, source: Path, reader: str, repeats: int) -> None:
-    run = *XTREE, "run", source, "--overwrite", "--out", source.parent / "out"
-    turns = [(timed("-c", reader, source), timed(*run)) for _ in range(repeats)]
+def compare(container: Container, source: Path, flags: Sequence[str], repeats: int) -> None:
+    with TemporaryDirectory() as out:
+        run = *XTREE, "run", source, "--overwrite", "--out", out, *flags
+        turns = [(timed("-c", container.reader, source), timed(*run)) for _ in range(repeats)]
     (read_wall, read_cpu), (run_wall, run_cpu) = np.min(turns, axis=0)
-    ratios = f"{run_wall / read_wall:.1f}x", f"{run_cpu / read_cpu:.1f}x"
-    row(name, f"{read_wall:.2f} s", f"{run_wall:.2f} s", *ratios)
+    walls = f"{read_wall:.1f} s", f"{run_wall:.1f} s", f"{run_wall / read_wall:.1f}x"
+    row(
+        container.title,
+        *walls,
+        f"{read_cpu:.1f} s",
+        f"{run_cpu:.1f} s",
+        f"{run_cpu / read_cpu:.1f}x",
+    )
 
 
 def main() -> None:
     parser = data_parser(__doc__)
-    parser.add_argument("--folder", type=Path, help="take these frames, not the kitchen's")
-    parser.add_argument("--frames", type=int, default=3000, help="the most that are used")
-    parser.add_argument("--width", type=int, default=640, help="frames are scaled to this width")
-    parser.add_argument("--repeats", type=int, default=3)
-    args = parser.parse_args()
-    frames = read_scaled(
-        args.folder or args.data / "sequences" / "kitchen", args.frames, args.width
+    add = parser.add_argument
+    add("--minutes", type=float, default=10, help=f"of recording, at {FPS} frames a second")
+    add("--width", type=int, default=640, help="of the frames, which are 4:3")
+    add("--repeats", type=int, default=1)
+    add(
+        "--only",
+        nargs="+",
+        choices=CONTAINERS,
+        default=["mcap", "h264", "mjpeg"],
+        help="by default all but raw, which takes 1.7 GB a minute",
     )
-    size = frames[0].shape[1::-1]
-    heading(f"{len(frames)} frames of {size[0]}x{size[1]}", "Reading", "`xtree run`", "Time", "CPU")
-    for name, write, reader in (
-        ("MCAP, JPEG", lambda at: write_bag(at / "bag", frames, jpeg=True), READ_BAG),
-        ("MCAP, raw bgr8", lambda at: write_bag(at / "bag", frames, jpeg=False), READ_BAG),
-        ("Motion JPEG video", lambda at: write_video(at / "a.avi", frames, "MJPG"), READ_VIDEO),
-        ("MPEG-4 video", lambda at: write_video(at / "a.mp4", frames, "mp4v"), READ_VIDEO),
-    ):
+    add("--keep", metavar="DIR", type=Path, help="keep the recordings here, or use those kept")
+    add("--flags", default="", help="for `xtree run`, such as --flags='--max-keyframes 0'")
+    args = parser.parse_args()
+    count = round(args.minutes * 60 * FPS)
+    size = f"{count:,} frames of {args.width}x{args.width * 3 // 4}"
+    heading(size, "Decoding", "`xtree run`", "Ratio", "Decoding's CPU", "The run's CPU", "Ratio")
+    for name in args.only:
+        container = CONTAINERS[name]
         with TemporaryDirectory() as folder:
-            compare(name, write(Path(folder)), reader, args.repeats)
+            source = Path(args.keep or folder) / f"{name}-{args.width}-{count}{container.suffix}"
+            if not source.exists():
+                source.parent.mkdir(parents=True, exist_ok=True)
+                container.write(source, islice(panned(args.data, args.width), count))
+            compare(container, source, args.flags.split(), args.repeats)
 
 
 if __name__ == "__main__":

@@ -10,21 +10,20 @@ import numpy as np
 
 from benchmarks.common import data_parser, heading, read_frames, row
 from benchmarks.recordings import XTREE, timed
-from xtree_ros.offline.search import Search
+from xtree_ros.offline.search import FrameSearch
 from xtree_ros.sources.codecs import unpack
 
 ROUTES = ("corridor/ref", "gardens/day_right", "kitchen/ref", "nordland_moving/ref")
 QUERIES = {"corridor/query": 0, "gardens/day_left": 1, "gardens/night_right": 1}
-NEAR_FRAMES, NEAR_METRES = 4, 1.0
-LAPS, EVERY = (
-    3,
-    2,
-)  # so many laps are searched, at half the camera's rate, for the next one's frames
+NEAR_FRAMES = 4  # from the true one, within which an answer on a real route is right
+NEAR_METRES = 1.0  # the same in Gazebo
+LAPS = 3  # so many are searched for the frames of the next
+EVERY = 2  # one in so many of their frames is kept
 
 
-def searchable(sources: Iterable[Path], out: Path, fps: float) -> Search:
+def searchable(sources: Iterable[Path], out: Path, fps: float) -> FrameSearch:
     timed(*XTREE, "run", *sources, "--out", out, "--fps", str(fps), "--max-keyframes", "0")
-    return Search(out)
+    return FrameSearch(out)
 
 
 def real_routes(places: Path, out: Path, pictures: int) -> None:

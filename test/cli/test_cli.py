@@ -11,8 +11,10 @@ import numpy as np
 import pytest
 
 from xtree_ros import ConceptEncoder, Scent, XTree
+from xtree_ros.offline.piece import PieceWriter
 from xtree_ros.offline.report import COLUMNS, Report
-from xtree_ros.offline.rows import Row, Rows, RowWriter
+from xtree_ros.offline.rows import VECTORS, Row, SavedRows
+from xtree_ros.offline.search_index import IndexEntry
 from xtree_ros.storage.file_lock import LockedFile
 
 from helpers.commands import arrays, contents, summary, xtree
@@ -134,7 +136,7 @@ def stop_a_long_run(clip, out, how, *flags):
     for number in range(40, 5000):
         os.link(clip / f"{number % 40}.png", clip / f"{number}.png")
     with Process([executable("xtree"), "run", clip, "--out", out, *flags]) as process:
-        wait_for(lambda: any(path.stat().st_size for path in out.glob(".*/vectors.csv")))
+        wait_for(lambda: any(path.stat().st_size for path in out.glob(".*/thumbnails.bin")))
         process.popen.send_signal(signal.SIGSTOP)
         second = xtree("run", clip / "0.png", "--out", out, "--overwrite", status=1)
         process.popen.send_signal(signal.SIGCONT)
@@ -206,23 +208,27 @@ def test_the_map_keeps_the_poses_of_a_bag(out, tmp_path):
 def test_a_long_recording_takes_no_more_memory_and_keeps_its_most_novel_frame(
     tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("xtree_ros.offline.rows.READ_BYTES", 2**16)
-    count, vector, writer = 2 * COLUMNS, np.ones(256, np.float32), RowWriter(tmp_path, None)
+    monkeypatch.setattr("xtree_ros.offline.rows.BLOCK_BYTES", 2**19)
+    count, grid, writer = 2 * COLUMNS, np.ones(2048, np.float32), PieceWriter(tmp_path, None)
+    plain = Row(*[0] * 21)._replace(pose_frame="", **dict.fromkeys(VECTORS, grid[:2]))
+    entry = IndexEntry.of(FRAMES[0][:3, :3])
     tracemalloc.start()
     for i in range(count):
-        first = i, i, 0.9 if i == 1500 else 0.1, -1, -1, 0.0, False, vector[:2], 0.0, 0
-        others = vector[:0], 0, -1, 0.0, vector[:0], vector[:0], 0.0, 0.0, 0.0, "", ""
-        row = Row(*first, *others, np.tile(vector + i, 8), *[None] * 4)
-        writer.add(row, FRAMES[0], FRAMES[0][:3, :3])
+        novelty, name = (0.9, "a longer name") if i == 1500 else (0.1, "hall")
+        row = plain._replace(frame=i, novelty=novelty, place_name=name, grids=grid + i)
+        writer.add(row, FRAMES[0], entry)
     writer.finish()
-    with (tmp_path / "grids.npy").open("wb") as file:
-        Rows([tmp_path]).write_npy("grids", file)
+    for column in "grids", "place_name":
+        with (tmp_path / f"{column}.npy").open("wb") as file:
+            SavedRows([tmp_path]).write_npy(column, file)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     grids = np.load(tmp_path / "grids.npy")
     assert peak < grids.nbytes / 5
     assert np.array_equal(grids[:, -1], np.arange(count) + 1)
-    assert Report(Rows([tmp_path]), None, several=False).most_novel[0].frame == 1500
+    assert np.load(tmp_path / "place_name.npy")[1499:1501].tolist() == ["hall", "a longer name"]
+    assert len((tmp_path / "vectors.csv").read_text().splitlines()) == 1 + count
+    assert Report([tmp_path], None, several=False).most_novel[0].frame == 1500
 
 
 @pytest.mark.parametrize("frames", [levels(1), [FRAMES[0][:3, :3]], [FRAMES[0], FRAMES[1].T[:9]]])

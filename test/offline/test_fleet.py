@@ -153,7 +153,7 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(fleet, tmp_p
         monkeypatch.chdir(fleet / "all")
         words = "run", ".", "--out", tmp_path / "out", *FLAGS, "--scheduler", address
         run = stack.enter_context(Process([executable("xtree"), *words]))
-        wait_for(lambda: list(tmp_path.glob("out/.unfinished/drafts/*/frame.bin")), "a draft", 60)
+        wait_for(lambda: list(tmp_path.glob("out/.unfinished/drafts/*/hashes.bin")), "a draft", 60)
         first.stop(signal.SIGKILL)
         stack.enter_context(Process(worker))
         assert run.wait(120) == 1

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from xtree_ros.cli.main import main
-from xtree_ros.offline.rows import as_text
+from xtree_ros.offline.csv_text import as_text
 
 from helpers.patrols import RED, route, taught
 from helpers.recordings import write_folder

@@ -10,8 +10,8 @@ import sys
 from pathlib import Path
 
 from xtree_ros.cli.ranges import between
-from xtree_ros.offline.rows import csv_line
-from xtree_ros.offline.search import Search, draw_sheet
+from xtree_ros.offline.csv_text import csv_line
+from xtree_ros.offline.search import FrameSearch, draw_sheet
 from xtree_ros.sources.codecs import write_png
 from xtree_ros.sources.decode import decode_picture
 from xtree_ros.vision.grey import FrameError
@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     folder, path = args.folder.expanduser(), args.picture.expanduser()
     sheet = (args.out or folder / "search.png").expanduser()
-    search = Search(folder)
+    search = FrameSearch(folder)
     try:
         picture = decode_picture(path.read_bytes(), colour=True)
     except FrameError as error:

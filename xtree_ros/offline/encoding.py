@@ -5,16 +5,17 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from xtree_ros.offline.patrol import PatrolWriter
+from xtree_ros.offline.piece import PieceWriter
 from xtree_ros.offline.reading import GoodFrames
-from xtree_ros.offline.rows import Row, RowWriter
-from xtree_ros.offline.thumbnails import shrink
-from xtree_ros.sources import Frame, Recording, SourceError
+from xtree_ros.offline.rows import Row
+from xtree_ros.offline.search_index import IndexEntry
+from xtree_ros.sources import Recording, SourceError
+from xtree_ros.sources.poses.robot import Situation
 from xtree_ros.sources.recording import Choices
 from xtree_ros.vision.encoder import ConceptEncoder, Step
 from xtree_ros.vision.layers.concepts import Concepts
@@ -22,7 +23,7 @@ from xtree_ros.vision.layers.pooling import Labels
 from xtree_ros.vision.places.changes.event import Event
 from xtree_ros.vision.places.poses import Pose, best_pose
 
-MASK_ROWS = 30
+MASK_ROWS = 30  # in the tables, whatever the frame's shape
 
 
 class Options(NamedTuple):
@@ -51,14 +52,23 @@ class Outcome:
     warnings: list[str] = field(default_factory=list)
     error: str | None = None  # why it could not be read, or not to its end
 
+    def count(self, situation: Situation, revisit: bool) -> None:
+        """Add one frame to the counts."""
+        self.frames += 1
+        self.revisits += bool(revisit)
+        if situation.pose:
+            self.posed_frames += 1
+            if situation.pose_source not in self.pose_sources:
+                self.pose_sources.append(situation.pose_source)
 
-def table_name(path: Path) -> str:
-    """Return a path that starts with a dot or a slash, so that a spreadsheet takes it for text.
 
-    As "=a.bag" it would be run as a formula, and as "001" or "2024-05-06" it would be converted.
-    """
-    text = str(path).encode(errors="backslashreplace").decode()
-    return text if path.is_absolute() or path.parts[:1] in ((), ("..",)) else f"./{text}"
+class ReadFrame(NamedTuple):
+    """A usable frame, with all that can be worked out before the encoder has it."""
+
+    stamp_ns: int
+    pixels: np.ndarray
+    situation: Situation
+    index_entry: IndexEntry
 
 
 class Encoding:
@@ -86,47 +96,48 @@ class Encoding:
         self._frames = GoodFrames(recording, self._warn)
         self.outcome = Outcome(name, recording.topic, recording.timed_by)
 
-    def read(self) -> Generator[tuple[Frame, np.ndarray, np.ndarray], None, None]:
-        """Yield each usable frame with its pixels and its thumbnail. Any thread may do this."""
+    def read(self) -> Generator[ReadFrame, None, None]:
+        """Yield each usable frame. Any thread may do this."""
         for frame, pixels in self._frames:
-            yield frame, pixels, shrink(pixels)
+            yield ReadFrame(frame.stamp_ns, pixels, frame.situation, IndexEntry.of(pixels))
 
     def run(
         self,
-        taken: Iterable[tuple[Frame, np.ndarray, np.ndarray]],
+        frames: Iterable[ReadFrame],
         encoder: ConceptEncoder,
         options: Options,
-        writer: RowWriter,
+        writer: PieceWriter,
     ) -> Outcome:
-        """Write a row for each frame that is `taken` from `read`, up to any damage."""
+        """Write a row for each of the frames, which come from `read`, up to any damage."""
         outcome, places = self.outcome, encoder.places
-        patrol, answers, answered = PatrolWriter(writer.folder, outcome.name), False, False
+        patrol = PatrolWriter(writer.folder, outcome.name)
+        last_answered = any_answered = False  # whether frames got an answer about their place
         places.begin_route()
         encoder.ground.begin_route()
         try:
-            for frame, pixels, thumbnail in taken:
-                pose = frame.situation.apply_to(encoder)
-                step = encoder.step(pixels, frame.stamp_ns, pose, options.learn, options.remember)
-                known = best_pose(pose, step.place.pose)
-                writer.add(self._row(step, frame.stamp_ns, known, options), pixels, thumbnail)
-                patrol.add(step.place, known)
+            for stamp_ns, pixels, situation, index_entry in frames:
+                given_pose = situation.apply_to(encoder)
+                step = encoder.step(
+                    pixels, stamp_ns, given_pose, learn=options.learn, remember=options.remember
+                )
+                pose = best_pose(given_pose, step.place.pose)
+                writer.add(self._row(step, stamp_ns, pose, options), pixels, index_entry)
+                patrol.add(step.place, pose)
                 self._first_frame = step.place.frame - outcome.frames
                 self._add_events(step.place.events, patrol)
-                outcome.frames += 1
-                outcome.posed_frames += pose is not None
-                if pose and frame.situation.pose_source not in outcome.pose_sources:
-                    outcome.pose_sources.append(frame.situation.pose_source)
-                outcome.revisits += bool(step.place.revisit)
-                answers = not math.isnan(step.place.novelty)
-                answered |= answers
+                outcome.count(situation, step.place.revisit)
+                last_answered = not math.isnan(step.place.novelty)
+                any_answered |= last_answered
         except SourceError as error:
             outcome.error = str(error)
         self._add_events(places.finish_events(), patrol)
         patrol.finish()
         writer.finish()
         outcome.bad_frames = self._frames.bad
-        if outcome.frames and places.problem and (answers or not answered):
-            self._warn(places.problem if answered else f"no place answers: {places.problem}")
+        if places.problem and last_answered:
+            self._warn(places.problem)
+        elif places.problem and outcome.frames and not any_answered:
+            self._warn(f"no place answers: {places.problem}")
         return outcome
 
     def _add_events(self, events: Iterable[Event], patrol: PatrolWriter) -> None:
@@ -153,7 +164,7 @@ class Encoding:
             colours=concepts.colour,
             recording=self._number,
             match_recording=self._number if earlier >= 0 else -1,
-            ground=float(np.heaviside(concepts.ground - 0.5, 0).mean()),  # NaN stays NaN
+            ground=_ground_share(concepts.ground),
             surfaces=concepts.surface_vector,
             classes=_class_shares(concepts),
             x=x,
@@ -174,7 +185,16 @@ class Encoding:
             self._on_warning(text)
 
 
+def _ground_share(probabilities: np.ndarray) -> float:
+    """Return the share of cells that are more likely ground than not; NaN until it is learned."""
+    if math.isnan(probabilities.item(0)):
+        return math.nan
+    return np.count_nonzero(probabilities > 0.5) / probabilities.size
+
+
 def _class_shares(concepts: Concepts) -> np.ndarray:
+    if not concepts.class_names:
+        return np.empty(0, np.float32)
     classes = concepts.classes
     return Labels(classes.ravel(), (classes.shape,), len(concepts.class_names)).vector
 

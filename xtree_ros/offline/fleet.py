@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import math
 import shutil
 import uuid
 from collections import Counter
@@ -22,9 +23,11 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from xtree_ros.offline.encoding import Encoding, Options, Outcome, table_name
-from xtree_ros.offline.rows import RowWriter, rows_in
-from xtree_ros.offline.terminal import Stop, describe, progress_bar, warn
+from xtree_ros.offline.csv_text import path_as_text
+from xtree_ros.offline.encoding import Encoding, Options, Outcome
+from xtree_ros.offline.piece import PieceWriter
+from xtree_ros.offline.search_index import frames_in
+from xtree_ros.offline.terminal import GentleStop, describe, progress_bar, warn
 from xtree_ros.offline.thumbnails import shrink
 from xtree_ros.sources import Recording, SourceError
 from xtree_ros.sources.finding import Source
@@ -32,9 +35,14 @@ from xtree_ros.sources.recording import Choices
 from xtree_ros.vision.encoder import ConceptEncoder
 
 SAMPLE_FRAMES = 600  # in all; each recording gives an equal share, however long it is
-UNSTATED_LENGTH = 10_000  # assumed of a video that does not say
+UNSTATED_LENGTH = 10_000  # frames, assumed of a video that does not say
 POLL_SECONDS = 0.2
-MODEL, LENGTHS, OUTCOME, DRAFTS = "vocabulary.npz", "lengths.json", "outcome.json", "drafts"
+
+# In the folder that the workers share.
+VOCABULARY = "vocabulary.npz"
+LENGTHS = "lengths.json"  # the number of frames that each recording claims
+DRAFTS = "drafts"
+OUTCOME = "outcome.json"  # in each finished piece
 
 
 class Task(NamedTuple):
@@ -57,13 +65,13 @@ class Fleet:
         options: Options,
         work: Path,
         executor: Executor,
-        stop: Stop,
+        stop: GentleStop,
     ) -> None:
         self._work, self._executor, self._stop = work.absolute(), executor, stop
         self._learns, self._drafts = options.learn, self._work / DRAFTS
         frozen = options._replace(learn=False)
         self._tasks = [
-            Task(number, table_name(source.path), source.absolute(), frozen, self._work)
+            Task(number, path_as_text(source.path), source.absolute(), frozen, self._work)
             for number, source in enumerate(sources)
         ]
 
@@ -76,15 +84,15 @@ class Fleet:
         self._drafts.mkdir(exist_ok=True)
         try:
             with progress_bar("sampling", None) as self._bar:
-                if not (self._work / MODEL).exists():
+                if not (self._work / VOCABULARY).exists():
                     self._learn(encoder)
                 outcomes, pieces = self._encode(json.loads((self._work / LENGTHS).read_text()))
         finally:
             shutil.rmtree(self._drafts, ignore_errors=True)  # which ends the tasks that still run
-        return ConceptEncoder.load(self._work / MODEL), outcomes, pieces
+        return ConceptEncoder.load(self._work / VOCABULARY), outcomes, pieces
 
     def _learn(self, encoder: ConceptEncoder) -> None:
-        share = -(-SAMPLE_FRAMES // len(self._tasks)) if self._learns else 0
+        share = math.ceil(SAMPLE_FRAMES / len(self._tasks)) if self._learns else 0
         lengths = [0] * len(self._tasks)
         samples: list[list[str]] = [[] for _ in self._tasks]
         for task, result in self._each(_sample, self._tasks, share, encoder.settings.width):
@@ -100,7 +108,7 @@ class Fleet:
                 self._check_stop()
                 encoder.process(np.load(file))
         (self._work / LENGTHS).write_text(json.dumps(lengths))
-        encoder.save(self._work / MODEL)
+        encoder.save(self._work / VOCABULARY)
 
     def _encode(self, lengths: list[int]) -> tuple[list[Outcome], list[Path]]:
         pieces = {task.number: _piece(task) for task in self._tasks}
@@ -116,7 +124,8 @@ class Fleet:
         warned: Counter[str] = Counter()
 
         def show_progress() -> None:
-            self._bar.update(done + sum(map(rows_in, self._drafts.glob("piece-*"))) - self._bar.n)
+            drafted = sum(map(frames_in, self._drafts.glob("piece-*")))
+            self._bar.update(done + drafted - self._bar.n)
 
         left = [task._replace(piece=pieces[task.number]) for task in left]
         for task, result in self._each(_encode, left, on_wait=show_progress):
@@ -128,9 +137,8 @@ class Fleet:
                 if warned[text] == 1:
                     warn(task.name, text)
             if outcome.error:
-                warn(
-                    task.name, "read only in part" if outcome.frames else "left out", outcome.error
-                )
+                what = "read only in part" if outcome.frames else "left out"
+                warn(task.name, what, outcome.error)
         for text, count in warned.items():
             if count > 1:
                 warn(f"{count} recordings in all, which summary.json names", text)
@@ -206,8 +214,9 @@ def _sample(task: Task, share: int, width: int) -> tuple[int, list[str]]:
     recording = _open(task, task.options.choices._replace(pose_topic="", odom_topic=""))
     length = recording.length or UNSTATED_LENGTH
     files: list[str] = []
-    for pixels in _spread(recording, -(-length // share)) if share else ():
+    for pixels in _spread(recording, math.ceil(length / share)) if share else ():
         files.append(str(task.work / DRAFTS / f"sample-{task.number}-{len(files)}.npy"))
+        # Twice the working width leaves the encoder to do the last of the shrinking.
         side = 2 * width * max(pixels.shape[:2]) // pixels.shape[1]
         np.save(files[-1], shrink(pixels, side) if width else pixels)
     return length, files
@@ -222,12 +231,14 @@ def _encode(task: Task) -> Outcome:
     piece = task.piece
     if not piece.exists():  # Dask runs a task again if the worker that held its result has died
         encoding = Encoding(_open(task, task.options.choices), task.name, task.number)
-        encoder = ConceptEncoder.load(task.work / MODEL)
+        encoder = ConceptEncoder.load(task.work / VOCABULARY)
         draft = task.work / DRAFTS / f"piece-{task.number}-{uuid.uuid4().hex}"
         for dead in draft.parent.glob(f"piece-{task.number}-*"):  # of a worker that was killed
             shutil.rmtree(dead, ignore_errors=True)
         draft.mkdir()
-        outcome = encoding.run(encoding.read(), encoder, task.options, RowWriter(draft, task.name))
+        outcome = encoding.run(
+            encoding.read(), encoder, task.options, PieceWriter(draft, task.name)
+        )
         if outcome.error and not outcome.frames:
             return outcome
         (draft / OUTCOME).write_text(json.dumps(asdict(outcome)))

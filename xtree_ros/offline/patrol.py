@@ -10,15 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from xtree_ros.offline.rows import as_text, csv_line
+from xtree_ros.offline.csv_text import as_text, csv_line
 from xtree_ros.offline.thumbnails import data_address
 from xtree_ros.vision.places.changes.event import Event
-from xtree_ros.vision.places.filter import NEAR
 from xtree_ros.vision.places.map import Map
+from xtree_ros.vision.places.neighbourhood import NEAR
 from xtree_ros.vision.places.place import Place
 from xtree_ros.vision.places.poses import Pose
 
-EVENTS, WAY = "events.jsonl", "way.json"  # in a piece
+EVENTS = "events.jsonl"  # in a piece
+ROUTE = "route.json"  # likewise
 SPACING = 0.1  # metres between two points of a route
 COLUMNS = (
     "event id kind passes accepted recording frame stamp_ns place_name "
@@ -56,8 +57,8 @@ class PatrolWriter:
 
     def finish(self) -> None:
         (self._folder / EVENTS).touch()
-        way = {"passed": list(self._passed), "routes": self._routes}
-        (self._folder / WAY).write_text(json.dumps(way))
+        travelled = {"passed": list(self._passed), "routes": self._routes}
+        (self._folder / ROUTE).write_text(json.dumps(travelled))
 
 
 class Patrol(NamedTuple):
@@ -83,12 +84,11 @@ class Patrol(NamedTuple):
         for piece in pieces:
             lines = (piece / EVENTS).read_text().splitlines()
             events += sorted(map(json.loads, lines), key=lambda event: event["frame"])
-            way = json.loads((piece / WAY).read_text())
-            routes += [(frame, np.array(xy) @ [1, 1j]) for frame, xy in way["routes"].items()]
-            for place in way["passed"]:
-                visited |= {
-                    near for near, links in graph.around(place).items() if abs(links) <= NEAR
-                }
+            travelled = json.loads((piece / ROUTE).read_text())
+            routes += [(frame, np.array(xy) @ [1, 1j]) for frame, xy in travelled["routes"].items()]
+            for place in travelled["passed"]:
+                around = graph.around(place).items()
+                visited.update(near for near, links in around if abs(links) <= NEAR)
         taught = {place for place in graph.places if place < first_new_id}
         return cls(events, routes, taught, taught - visited)
 

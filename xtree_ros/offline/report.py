@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from xtree_ros.offline.rows import LAST_FRAME, Rows
+from xtree_ros.offline.piece import LAST_FRAME
+from xtree_ros.offline.rows import Block, SavedRows
 from xtree_ros.offline.search_index import Thumbnails
 from xtree_ros.sources.codecs import unpack
 from xtree_ros.vision import views
@@ -15,13 +18,15 @@ from xtree_ros.vision.drawing.canvas import FAINT, blank, fitted_size, panel, re
 from xtree_ros.vision.drawing.palette import NOVEL, REVISIT, concept_colours
 from xtree_ros.vision.encoder import ConceptEncoder
 
-COLUMNS = 1024
+COLUMNS = 1024  # of a plot over time, at most
 SHOWN = 6  # novel frames
 MARGIN = 36  # pixels left of a plot, for its scale
-RULE = (70, 62, 58)
+RULE = (70, 62, 58)  # the colour of a plot's level lines
 
 
-class Moment(NamedTuple):
+class RatedFrame(NamedTuple):
+    """A frame with its novelty, which is -1 if it was too early to say."""
+
     novelty: float
     row: int
     recording: int
@@ -32,23 +37,25 @@ class Report:
     """Sums rows up in at most COLUMNS stretches of equal length, and draws them.
 
     Attributes:
-        most_novel: The moments that the picture shows, the most novel first.
+        most_novel: The frames that the picture shows, the most novel first.
     """
 
-    def __init__(self, rows: Rows, thumbnails: Thumbnails, several: bool) -> None:
+    def __init__(self, pieces: Sequence[Path], thumbnails: Thumbnails, several: bool) -> None:
         self._thumbnails, self._several = thumbnails, several
-        self._last_frame = rows.pieces[-1] / LAST_FRAME
+        self._last_frame = pieces[-1] / LAST_FRAME
+        rows = SavedRows(pieces)
         used = min(COLUMNS, len(rows))
-        self._sums = np.zeros((used, *rows.layout["vectors"].shape), np.float32)
+        self._sums = np.zeros((used, next(rows.column("vectors")).shape[1]), np.float32)
         self._revisits = np.zeros(used, bool)
-        self._firsts: dict[int, Moment] = {}
-        self._peaks: dict[int, Moment] = {}  # a novelty of -1 is too early to say
+        self._firsts: dict[int, RatedFrame] = {}
+        self._peaks: dict[int, RatedFrame] = {}
         start = 0
         for block in rows.blocks("vectors", "novelty", "revisit", "recording", "frame"):
-            self._add(block, start, (start + np.arange(len(block["frame"]))) * used // len(rows))
-            start += len(block["frame"])
+            end = start + len(block["frame"])
+            self._add(block, start, columns=np.arange(start, end) * used // len(rows))
+            start = end
         self._novelty = np.array([peak.novelty for peak in self._peaks.values()])
-        self.most_novel: list[Moment] = []
+        self.most_novel: list[RatedFrame] = []
         apart = len(rows) / (4 * SHOWN)  # a novel frame stands for its neighbours too
         for peak in sorted(self._peaks.values(), key=lambda peak: -peak.novelty):
             is_apart = all(abs(peak.row - other.row) >= apart for other in self.most_novel)
@@ -73,24 +80,24 @@ class Report:
         ]
         return table([np.vstack(parts)], 1)
 
-    def _add(self, block: dict[str, np.ndarray], start: int, columns: np.ndarray) -> None:
+    def _add(self, block: Block, start: int, columns: np.ndarray) -> None:
         novelty = np.nan_to_num(block["novelty"], nan=-1)
 
-        def moment(i: int) -> Moment:
-            return Moment(
+        def rated(i: int) -> RatedFrame:
+            return RatedFrame(
                 novelty.item(i), start + i, block["recording"].item(i), block["frame"].item(i)
             )
 
         for span in np.split(np.arange(len(columns)), np.flatnonzero(np.diff(columns)) + 1):
-            column, peak = columns.item(span[0]), moment(span.item(novelty[span].argmax()))
+            column, peak = columns.item(span[0]), rated(span.item(novelty[span].argmax()))
             self._sums[column] += block["vectors"][span].sum(axis=0)
             self._revisits[column] |= block["revisit"][span].any()
-            self._firsts.setdefault(column, moment(span.item(0)))
+            self._firsts.setdefault(column, rated(span.item(0)))
             if peak.novelty > self._peaks.setdefault(column, peak).novelty:
                 self._peaks[column] = peak
 
-    def _label(self, moment: Moment) -> str:
-        return f"#{moment.recording} " * self._several + f"frame {moment.frame}"
+    def _label(self, rated: RatedFrame) -> str:
+        return (f"#{rated.recording} " if self._several else "") + f"frame {rated.frame}"
 
     def _vectors(self, encoder: ConceptEncoder, width: int, used: int) -> np.ndarray:
         count = max(len(encoder.patches.serials()), 1)
@@ -133,12 +140,12 @@ class Report:
     def _novel_frames(self, width: int) -> np.ndarray:
         pitch = width // SHOWN
         strip = blank(width, 3 * pitch // 4 + 18)
-        for i, moment in enumerate(self.most_novel):
-            image = self._thumbnails[moment.row]
+        for i, rated in enumerate(self.most_novel):
+            image = self._thumbnails[rated.row]
             small = resized(image, fitted_size(image, pitch - 6, 3 * pitch // 4))
             left = i * pitch + 6
             strip[: len(small), left : left + small.shape[1]] = small
-            caption = f"{self._label(moment)}: {moment.novelty:.2f}"
+            caption = f"{self._label(rated)}: {rated.novelty:.2f}"
             write(strip, caption, (left, len(small) + 14), 0.4, FAINT, room=pitch - 6)
         note = "" if self.most_novel else "too early to say"
         return panel(strip, (width, len(strip)), "The most novel frames", note)

@@ -11,21 +11,21 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from xtree_ros.offline import search_index
+from xtree_ros.offline import search_index, tables
 from xtree_ros.offline.encoding import Outcome
 from xtree_ros.offline.pages.patrol_page import patrol_page
 from xtree_ros.offline.patrol import Patrol
 from xtree_ros.offline.report import Report
-from xtree_ros.offline.rows import Rows
-from xtree_ros.offline.tables import write_tables
 from xtree_ros.sources.codecs import write_png
 from xtree_ros.storage.file_lock import InUseError, LockedFile
 from xtree_ros.vision.encoder import ConceptEncoder
 
-MODEL, SUMMARY, REPORT = "model.npz", "summary.json", "report.png"
-PAGE, EVENTS = "report.html", "events.csv"
-TABLES = "vectors.npz", "vectors.csv", "vectors.parquet", EVENTS
-RESULTS = (*TABLES, REPORT, PAGE, *search_index.FILES, SUMMARY)
+MODEL = "model.npz"
+SUMMARY = "summary.json"
+REPORT = "report.png"
+PAGE = "report.html"
+EVENTS = "events.csv"
+RESULTS = (*tables.FILES, EVENTS, REPORT, PAGE, *search_index.FILES, SUMMARY)  # in the order moved
 
 
 class Results:
@@ -78,7 +78,10 @@ class Results:
             raise
         if not resumes:
             for path in self.work.glob("[!.]*"):  # all but the lock
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
+                if path.is_dir():
+                    shutil.rmtree(path)
+                else:
+                    path.unlink()
             if self._plan:
                 self._plan_file.write_text(self._plan)
         return self
@@ -109,12 +112,12 @@ class Results:
         An interrupted run's results never replace others: they go into a new folder beside them.
         """
         state = encoder.state() if self._saves_model else None  # before the report uses it
-        drafts, rows = self.work / "results", Rows(pieces)
+        drafts = self.work / "results"
         shutil.rmtree(drafts, ignore_errors=True)
         drafts.mkdir()
-        write_tables(rows, [outcome.name for outcome in outcomes], drafts)
-        search_index.write(rows, drafts)
-        report = Report(rows, search_index.Thumbnails(drafts), several=len(outcomes) > 1)
+        tables.write_tables(pieces, [outcome.name for outcome in outcomes], drafts)
+        search_index.write_index(pieces, drafts)
+        report = Report(pieces, search_index.Thumbnails(drafts), several=len(outcomes) > 1)
         write_png(drafts / REPORT, report.draw(encoder))
         patrol = Patrol.read(pieces, encoder.places.map, first_new_id)
         title = Path(outcomes[0].name).name if len(outcomes) == 1 else f"{len(outcomes)} recordings"
@@ -129,7 +132,7 @@ class Results:
         summary = {
             "source": alone and str(Path(alone.name)),
             "topic": alone and alone.topic,
-            "frames": len(rows),
+            "frames": sum(outcome.frames for outcome in outcomes),
             "bad_frames": sum(outcome.bad_frames for outcome in outcomes),
             "n_concepts": encoder.n_concepts,
             "n_surfaces": len(encoder.surfaces),
@@ -143,8 +146,8 @@ class Results:
             "revisits": sum(outcome.revisits for outcome in outcomes),
             "events": len(patrol.events),
             "places_not_visited": len(patrol.missed),
-            "most_novel_frames": [moment.frame for moment in report.most_novel],
-            "most_novel_recordings": [moment.recording for moment in report.most_novel],
+            "most_novel_frames": [novel.frame for novel in report.most_novel],
+            "most_novel_recordings": [novel.recording for novel in report.most_novel],
             "model": str(self._model.write(state)) if state else None,
             "seconds": round(time.perf_counter() - self._began, 3),
             "interrupted": interrupted,

@@ -10,12 +10,13 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from xtree_ros.offline.encoding import Encoding, Options, table_name
+from xtree_ros.offline.csv_text import path_as_text
+from xtree_ros.offline.encoding import Encoding, Options
 from xtree_ros.offline.fleet import Fleet, file_versions
+from xtree_ros.offline.piece import PieceWriter
 from xtree_ros.offline.reading import read_ahead
 from xtree_ros.offline.results import MODEL, Results
-from xtree_ros.offline.rows import RowWriter
-from xtree_ros.offline.terminal import Stop, progress_bar, warn
+from xtree_ros.offline.terminal import GentleStop, progress_bar, warn
 from xtree_ros.offline.workers import workers
 from xtree_ros.sources import SourceError
 from xtree_ros.sources.finding import Source, find_sources
@@ -60,14 +61,14 @@ def _run_one(source: Source, encoder: ConceptEncoder, request: Request) -> Endin
     """Learn while going, just as the node would."""
     options, first_new_id = request.options, encoder.places.map.next_id
     recording = source.open(options.choices)
-    encoding = Encoding(recording, table_name(source.path), on_warning=partial(warn, source.path))
-    with Stop() as stop, _results(request, options.learn or options.remember) as results:
+    encoding = Encoding(recording, path_as_text(source.path), on_warning=partial(warn, source.path))
+    with GentleStop() as stop, _results(request, options.learn or options.remember) as results:
         with (
             closing(read_ahead(encoding.read())) as frames,
             progress_bar(source.path.name, recording.length, frames) as shown,
         ):
             taken = takewhile(lambda _: not stop.signal, shown)
-            outcome = encoding.run(taken, encoder, options, RowWriter(results.work, None))
+            outcome = encoding.run(taken, encoder, options, PieceWriter(results.work, None))
         signal = stop.signal
         if not outcome.frames:
             if signal:
@@ -82,7 +83,7 @@ def _run_many(sources: list[Source], encoder: ConceptEncoder, request: Request) 
     options = request.options
     model = request.model and file_versions([request.model])
     plan = [source.path for source in sources], options, asdict(encoder.settings), model
-    with Stop() as stop, _results(request, options.learn, plan) as results:
+    with GentleStop() as stop, _results(request, options.learn, plan) as results:
         with workers(request.jobs, request.scheduler, len(sources)) as executor:
             fleet = Fleet(sources, options, results.work, executor, stop)
             try:

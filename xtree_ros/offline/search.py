@@ -20,14 +20,15 @@ from xtree_ros.vision.places.alignment import to_bytes
 from xtree_ros.vision.places.matcher import Matches
 from xtree_ros.vision.places.view import cells_of
 
-SHORTLIST = 100
+SHORTLIST = 100  # moments, and as many single frames, that are compared in full
 UNRELATED = 0.2  # the likeness of two pictures that have nothing in common
 STILL_BITS = 24  # hashes of a camera that stands still differ by fewer
 TAKEN = 2**15 - 1  # a distance that no hash has
-PANEL = (256, 192)
+PANEL = (256, 192)  # pixels, of one picture on the sheet
+FIRST_STRIDE = 64  # rows that are tried at once, to find where a moment ends
 
 
-class Moment(NamedTuple):
+class SearchHit(NamedTuple):
     """One answer of a search."""
 
     recording: str
@@ -38,7 +39,7 @@ class Moment(NamedTuple):
     thumbnail: np.ndarray
 
 
-class Search:
+class FrameSearch:
     """Opens the results of `xtree run` in a folder."""
 
     def __init__(self, folder: Path) -> None:
@@ -58,18 +59,18 @@ class Search:
             raise ValueError(f"the files in {folder} are from different runs")
         self._thumbnails = search_index.Thumbnails(folder)
 
-    def find(self, picture: np.ndarray, top: int = 5, apart: float = 1.0) -> list[Moment]:
+    def find(self, picture: np.ndarray, top: int = 5, apart: float = 1.0) -> list[SearchHit]:
         """Return the most similar moments, best first, for an 8-bit grey or BGR picture.
 
         Two moments of one recording are at least `apart` seconds from each other.
         """
         small = thumbnails.shrink(picture)
-        distances = _distances(self._hashes, thumbnails.edge_hashes([small])).astype(np.int16)
+        distances = _distances(self._hashes, thumbnails.edge_hash(small)).astype(np.int16)
         # Separate moments fill the list, and single frames find the best of each moment.
         rows = self._nearest(distances.copy(), max(SHORTLIST, 3 * top), apart)
         rows |= self._nearest(distances, SHORTLIST, min(apart, 1e-9))
         moments = self._moments(sorted(rows), unpack(thumbnails.pack(small), colour=True))
-        chosen: list[Moment] = []
+        chosen: list[SearchHit] = []
         free = np.ones(len(distances), bool)
         for row in sorted(moments, key=lambda row: -moments[row].similarity):
             if free[row] and len(chosen) < top:
@@ -87,28 +88,30 @@ class Search:
 
     def _around(self, row: int, apart: float) -> slice:
         """Return the rows of one moment: those near in time, and on while the view stays still."""
+        if not apart:
+            return slice(row, row + 1)
         number = self._recording(row)
-        reach = []
-        for way in (-1, 1):
-            room = int(
-                row - self._starts[number] if way < 0 else self._starts[number + 1] - 1 - row
-            )
-            same, steps = 0, 64
-            while apart and same < room:
-                others = row + way * np.arange(same + 1, min(same + steps, room) + 1)
-                near = np.abs(self._stamps[others] - self._stamps[row]) < apart * 1e9
-                near |= _distances(self._hashes[others], self._hashes[row : row + 1]) < STILL_BITS
-                if not near.all():
-                    same += int(near.argmin())
-                    break
-                same, steps = same + len(others), 4 * steps
-            reach.append(same)
-        return slice(row - reach[0], row + reach[1] + 1)
+        before = self._run_length(row, range(row - 1, self._starts[number] - 1, -1), apart)
+        after = self._run_length(row, range(row + 1, self._starts[number + 1]), apart)
+        return slice(row - before, row + after + 1)
+
+    def _run_length(self, row: int, others: range, apart: float) -> int:
+        """Count the first of `others` that belong to the same moment as a row."""
+        count, stride = 0, FIRST_STRIDE
+        while count < len(others):
+            part = others[count : count + stride]
+            tried = np.arange(part.start, part.stop, part.step)
+            near = np.abs(self._stamps[tried] - self._stamps[row]) < apart * 1e9
+            still = _distances(self._hashes[tried], self._hashes[row]) < STILL_BITS
+            if not (near | still).all():
+                return count + int((near | still).argmin())
+            count, stride = count + len(tried), 4 * stride
+        return count
 
     def _recording(self, row: int) -> int:
         return int(np.searchsorted(self._starts, row, "right")) - 1
 
-    def _moments(self, rows: list[int], picture: np.ndarray) -> dict[int, Moment]:
+    def _moments(self, rows: list[int], picture: np.ndarray) -> dict[int, SearchHit]:
         """Compare a picture with the thumbnails of some rows."""
         pictures, cells = [self._thumbnails[row] for row in rows], cells_of(picture)
         matches = Matches(cells, cells, [to_bytes(cells_of(other)) for other in pictures])
@@ -117,17 +120,24 @@ class Search:
         for row, thumbnail, similarity in zip(rows, pictures, similarities, strict=True):
             number = self._recording(row)
             seconds = (self._stamps[row] - self._stamps[self._starts[number]]) / 1e9
-            where = self._names[number], int(self._frames[row]), int(self._stamps[row])
-            moments[row] = Moment(*where, float(seconds), similarity, thumbnail)
+            moments[row] = SearchHit(
+                recording=self._names[number],
+                frame=int(self._frames[row]),
+                stamp_ns=int(self._stamps[row]),
+                seconds=float(seconds),
+                similarity=similarity,
+                thumbnail=thumbnail,
+            )
         return moments
 
 
-def draw_sheet(picture: np.ndarray, moments: list[Moment]) -> np.ndarray:
+def draw_sheet(picture: np.ndarray, moments: list[SearchHit]) -> np.ndarray:
     """Return the picture and the moments side by side, in BGR."""
 
     def entry(image: np.ndarray, title: str, note: str = "", name: str = "") -> np.ndarray:
         footer = blank(PANEL[0], 22)
-        write(footer, printable(name[::-1])[::-1], (6, 15), 0.4, FAINT, room=PANEL[0] - 12)
+        end_of_name = printable(name[::-1])[::-1]
+        write(footer, end_of_name, (6, 15), 0.4, FAINT, room=PANEL[0] - 12)
         return np.vstack([panel(fitted(image, PANEL), PANEL, title, note), footer])
 
     entries = [entry(picture, "The picture")]
@@ -139,4 +149,4 @@ def draw_sheet(picture: np.ndarray, moments: list[Moment]) -> np.ndarray:
 
 def _distances(hashes: np.ndarray, one: np.ndarray) -> np.ndarray:
     """Count the bits in which each hash differs from one."""
-    return cv2.batchDistance(hashes, one, -1, normType=cv2.NORM_HAMMING, K=1)[0].ravel()
+    return cv2.batchDistance(hashes, one[None], -1, normType=cv2.NORM_HAMMING, K=1)[0].ravel()

@@ -8,14 +8,14 @@ from contextlib import suppress
 from typing import Any
 
 
-class Stop:
+class GentleStop:
     """Within this context, Ctrl-C, SIGTERM and a closed terminal only ask for the work to end.
 
     Attributes:
         signal: The number of the signal that came, or 0.
     """
 
-    def __enter__(self) -> Stop:
+    def __enter__(self) -> GentleStop:
         self.signal = 0
         numbers = [signal.SIGINT, signal.SIGTERM]
         if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from xtree_ros.vision.places.view import jpeg
 
 SIDE = 128  # a thumbnail's longer side, at most
-QUALITY = 70
+QUALITY = 70  # of its JPEG file
 HASHED = (64, 48)  # the width and height at which edges are measured
 ROWS, COLUMNS = 12, 8  # wide cells, since a robot's view shifts sideways
 FAINT_EDGE = 40  # an edge that is weaker than this counts for less than others
@@ -37,18 +36,19 @@ def pack(thumbnail: np.ndarray) -> bytes:
     return cv2.imencode(".jpg", thumbnail, (cv2.IMWRITE_JPEG_QUALITY, QUALITY))[1].tobytes()
 
 
-def edge_hashes(thumbnails: Sequence[np.ndarray]) -> np.ndarray:
-    """Return HASH_BYTES for each thumbnail, which differ in few bits between similar views.
+def edge_hash(thumbnail: np.ndarray) -> np.ndarray:
+    """Return HASH_BYTES that differ in few bits between similar views.
 
     A bit says whether a cell has more of one kind of edge than the frame's median cell has. No
     vocabulary is involved, so hashes compare even when they were made while one was growing.
     """
-    cells = np.array([_edges(thumbnail) for thumbnail in thumbnails]) @ CONTRASTS.T
-    above = cells > np.median(cells, axis=1, keepdims=True)
-    return np.packbits(above.reshape(len(cells), -1), axis=1)
+    cells = _edge_strengths(thumbnail) @ CONTRASTS.T
+    lower_median = np.sort(cells, axis=0)[(len(cells) - 1) // 2]
+    return np.packbits(cells > lower_median)
 
 
-def _edges(thumbnail: np.ndarray) -> np.ndarray:
+def _edge_strengths(thumbnail: np.ndarray) -> np.ndarray:
+    """Return cells by directions."""
     grey = thumbnail if thumbnail.ndim == 2 else cv2.cvtColor(thumbnail, cv2.COLOR_BGR2GRAY)
     grey = cv2.resize(grey, HASHED)
     gradients = np.array(cv2.spatialGradient(grey), np.float32).reshape(2, -1)
