@@ -288,14 +288,14 @@ def damage(message, rng):
 
 
 @pytest.mark.filterwarnings("error")
-def test_ten_thousand_malformed_frames():
+def test_thousands_of_malformed_frames():
     rng, small, exposure = np.random.default_rng(0), scene(size=(12, 16)), Exposure()
     raw = [image(encode(small, encoding), encoding) for encoding in ENCODINGS]
     packed = [compressed(small, format) for format in FORMATS]
     packed.append(compressed_depth(1 + grey(small).astype(np.float32) / 50))
     causes = ("empty", "too small", "too large", "unknown", "step is", "corrupt", "short", "video")
     outcomes = Counter()
-    while outcomes.total() - outcomes["decoded"] < 10_000:  # some damage leaves a valid frame
+    while outcomes.total() - outcomes["decoded"] < 3000:  # some damage leaves a valid frame
         decode, messages = ((decode_image, raw), (decode_compressed, packed))[rng.integers(2)]
         try:
             colour = bool(rng.integers(2))

@@ -7,11 +7,10 @@ summary.json. Several recordings get one vocabulary, and are encoded in parallel
 from __future__ import annotations
 
 import argparse
-from pathlib import Path
 from signal import SIGHUP
 from typing import Any
 
-from xtree_ros.cli.options import add_settings, given_settings
+from xtree_ros.cli.options import add_settings, given_settings, user_path
 from xtree_ros.cli.ranges import between
 from xtree_ros.offline import run as offline
 from xtree_ros.offline.encoding import Options
@@ -29,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         help="a bag, a video, or a folder of images or those",
     )
-    add("--out", metavar="DIR", type=Path, required=True, help="the folder for the results")
+    add("--out", metavar="DIR", type=user_path, required=True, help="the folder for the results")
     add("--overwrite", action="store_true", help="replace the model and results that are in DIR")
     add("--grid", action="store_true", help="also record each frame's concept and colour grids")
     add("--masks", action="store_true", help="also record its surfaces, classes and ground")
@@ -42,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--fps", type=between(0.001, 10_000), help="stamp the frames at this rate, from 0")
 
     add = parser.add_argument_group("learning").add_argument
-    add("--model", metavar="FILE", type=Path, help="start from this model, which is only read")
+    add("--model", metavar="FILE", type=user_path, help="start from this model, which is only read")
     add("--frozen", action="store_true", help="only apply --model: learn nothing, write no model")
     add(
         "--remember",
@@ -53,9 +52,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="whether places are added to the map; by default they are, unless --frozen",
     )
 
-    add = (
-        parser.add_argument_group("several recordings").add_mutually_exclusive_group().add_argument
-    )
+    several = parser.add_argument_group("several recordings")
+    add = several.add_mutually_exclusive_group().add_argument
     add("--jobs", metavar="N", type=between(1, 1024), help="workers; by default one for each core")
     add("--scheduler", metavar="ADDRESS", help="use this Dask cluster, such as tcp://head:8786")
     add_settings(parser)
@@ -71,13 +69,12 @@ def run(args: argparse.Namespace) -> int:
         print("Stopped. Repeat the command to go on; no finished recording will be done again.")
         return 128 + signal
     count = len(summary["recordings"])
-    print(
-        f"{count} recordings, "
-        * (count > 1)
-        + f"{summary['frames']} frames, {summary['bad_frames']} skipped; {summary['n_concepts']} "
-        f"concepts, {summary['n_surfaces']} surfaces, {summary['revisits']} revisits. "
-        f"See {folder / REPORT}"
+    recordings = f"{count} recordings, " if count > 1 else ""
+    counts = (
+        "{frames} frames, {bad_frames} skipped; "
+        "{n_concepts} concepts, {n_surfaces} surfaces, {revisits} revisits."
     )
+    print(f"{recordings}{counts.format_map(summary)} See {folder / REPORT}")
     print(_about_poses(summary))
     if args.model or summary["events"]:
         missed = counted(summary["places_not_visited"], "taught place")
@@ -102,16 +99,22 @@ def _about_poses(summary: dict[str, Any]) -> str:
 
 
 def _request(args: argparse.Namespace) -> offline.Request:
-    choices = Choices(args.topic, args.fps, False, args.pictures, args.pose_topic, args.odom_topic)
+    choices = Choices(
+        topic=args.topic,
+        fps=args.fps,
+        pictures=args.pictures,
+        pose_topic=args.pose_topic,
+        odom_topic=args.odom_topic,
+    )
     remember = not args.frozen if args.remember is None else args.remember == "true"
     return offline.Request(
         paths=args.sources,
-        out=args.out.expanduser(),
+        out=args.out,
         options=Options(
             choices, learn=not args.frozen, remember=remember, grid=args.grid, masks=args.masks
         ),
         settings=given_settings(args),
-        model=args.model and args.model.expanduser(),
+        model=args.model,
         overwrite=args.overwrite,
         jobs=args.jobs,
         scheduler=args.scheduler,

@@ -19,7 +19,8 @@ from xtree_ros.vision.encoder import ConceptEncoder
 
 KINDS: tuple[type[Saved], ...] = (ConceptEncoder, XTree, Scent)
 SHADES = " ░▒▓█"
-PER_LINE, LINES = 10, 2
+PER_LINE = 10  # concepts that are drawn side by side in the terminal
+LINES = 2  # of such concepts
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

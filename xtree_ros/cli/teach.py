@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import argparse
 
+import numpy as np
+
 from xtree_ros.cli.options import user_path
 from xtree_ros.sources.masks import read_labels, read_mask, read_picture
 from xtree_ros.storage.file_lock import InUseError, LockedFile
@@ -87,10 +89,13 @@ def _teach_masks(classes: Classes, args: argparse.Namespace) -> list[str]:
             masks = {args.name or path.stem: read_mask(path)}
         for name, mask in masks.items():
             if mask.shape != picture.shape[:2]:
-                sizes = ("{1}x{0}".format(*each.shape) for each in (mask, picture))
-                raise ValueError("{} is {}, but the picture is {}".format(path, *sizes))
+                raise ValueError(f"{path} is {_size(mask)}, but the picture is {_size(picture)}")
             if not mask.any():
                 raise ValueError(f"nothing is painted in {path}")
             classes.teach(picture, mask, name)
             done.append(f"Taught {name} from {mask.mean():.1%} of {args.picture.name}")
     return done
+
+
+def _size(picture: np.ndarray) -> str:
+    return f"{picture.shape[1]}x{picture.shape[0]}"

@@ -236,9 +236,8 @@ def _encode(task: Task) -> Outcome:
         for dead in draft.parent.glob(f"piece-{task.number}-*"):  # of a worker that was killed
             shutil.rmtree(dead, ignore_errors=True)
         draft.mkdir()
-        outcome = encoding.run(
-            encoding.read(), encoder, task.options, PieceWriter(draft, task.name)
-        )
+        writer = PieceWriter(draft, task.name)
+        outcome = encoding.run(encoding.read(), encoder, task.options, writer)
         if outcome.error and not outcome.frames:
             return outcome
         (draft / OUTCOME).write_text(json.dumps(asdict(outcome)))

@@ -16,7 +16,9 @@ from xtree_ros.offline.terminal import describe
 from xtree_ros.sources import Frame, Recording, SourceError
 from xtree_ros.sources.warn_once import WarnOnce
 
-BATCH, BATCHES_AHEAD = 2, 3
+BATCH = 2  # frames that are handed from one thread to the other at a time
+BATCHES_AHEAD = 3
+LEAST_OF_CLAIMED = 0.9  # a video's own count of its frames is only an estimate
 Item = TypeVar("Item")
 
 
@@ -59,7 +61,7 @@ class GoodFrames:
             raise SourceError(describe(error)) from error
         if not self.good:
             raise SourceError(f"{path} has no usable frame{problem}")
-        if self.good + self.bad < 0.9 * (length or 0) - 1:  # a video's count is an estimate
+        if self.good + self.bad < LEAST_OF_CLAIMED * (length or 0) - 1:
             self._warn(f"ends after {self.good + self.bad} of the {length} frames that it claims")
 
     def _pass_warnings_on(self) -> None:
@@ -69,7 +71,7 @@ class GoodFrames:
 
 
 def read_ahead(items: Generator[Item, None, None]) -> Generator[Item, None, None]:
-    """OpenCV decodes without holding Python's lock, so a second core can do that meanwhile."""
+    """Yield the same items, made on a second thread. OpenCV decodes without Python's lock."""
 
     def take() -> tuple[list[Item], SourceError | None]:
         batch: list[Item] = []

@@ -17,4 +17,4 @@ def open_recording(
     `topic` chooses among a bag's image topics, and `fps` times the frames in place of their own
     clock. With `colour`, the frames of a colour camera are BGR instead of grey.
     """
-    return one_source(path).open(Choices(topic, fps, colour))
+    return one_source(path).open(Choices(topic=topic, fps=fps, colour=colour))

@@ -14,6 +14,7 @@ from PIL.BmpImagePlugin import BmpImageFile
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
 from PIL.PpmImagePlugin import PpmImageFile
+from PIL.TiffImagePlugin import IMAGELENGTH, IMAGEWIDTH
 from PIL.WebPImagePlugin import WebPImageFile
 
 from xtree_ros.sources.recording import needing_readers
@@ -41,7 +42,6 @@ HEIC_ENDINGS = ".heic", ".heif"
 HEIC_BRANDS = b"ftypheic", b"ftypheix", b"ftypmif1", b"ftypmsf1", b"ftyphevc"
 MAX_PHOTO_PIXELS = 210_000_000  # of a JPEG or HEIC, which is reduced if it is above MAX_PIXELS
 REDUCED = {2: cv2.IMREAD_REDUCED_GRAYSCALE_2, 4: cv2.IMREAD_REDUCED_GRAYSCALE_4}
-TIFF_WIDTH, TIFF_HEIGHT = 256, 257
 
 
 def unpack(data: bytes, colour: bool = False) -> np.ndarray:
@@ -113,7 +113,7 @@ def read_header(data: bytes, kind: str) -> tuple[int, int, int] | None:
         if kind == "TIFF":  # only the tags: Pillow opens fewer types of pixel than OpenCV
             tags = Image.Exif()
             tags.load_from_fp(stream)
-            return int(tags[TIFF_WIDTH]), int(tags[TIFF_HEIGHT]), stream.tell()
+            return int(tags[IMAGEWIDTH]), int(tags[IMAGELENGTH]), stream.tell()
         return *HEADERS[kind](stream).size, stream.tell()
     except Exception:  # each of Pillow's readers fails in its own ways
         return None

@@ -12,6 +12,8 @@ import cv2
 import numpy as np
 
 from xtree_ros.sources.codecs import JPEG_START, read_header, unpack
+from xtree_ros.sources.transports import FFMPEG as FFMPEG
+from xtree_ros.sources.transports import FOXGLOVE_VIDEO as FOXGLOVE_VIDEO
 from xtree_ros.sources.yuv import find_chroma, yuv_to_bgr
 from xtree_ros.vision.exposure import Exposure
 from xtree_ros.vision.grey import FrameError, check_size, to_grey
@@ -19,8 +21,6 @@ from xtree_ros.vision.grey import FrameError, check_size, to_grey
 DEPTH_HEADER_BYTES = 12
 ZSTD_HEADER = struct.Struct("<IIBII")  # height, width, byte order, step, and the encoding's length
 MOST_PIXEL_BYTES = 32  # four channels of 64 bits
-FFMPEG = "ffmpeg_image_transport_msgs/msg/FFMPEGPacket"
-FOXGLOVE_VIDEO = "foxglove_msgs/msg/CompressedVideo"
 VIDEO_CODECS = {
     "h264": "h\\.?264|x264|avc",
     "hevc": "h\\.?265|x265|hevc",
@@ -29,7 +29,7 @@ VIDEO_CODECS = {
 }
 
 
-class Layout(NamedTuple):
+class PixelLayout(NamedTuple):
     """How the first `height` rows of an encoding are stored."""
 
     number: str  # a NumPy type code
@@ -52,15 +52,15 @@ TO_BGR = {  # by whether red comes first, and the number of channels
     (True, 4): cv2.COLOR_RGBA2BGR,
 }
 LAYOUTS = {
-    **{f"{name}C{n}": Layout(code, n) for name, code in NUMBERS.items() for n in (1, 2, 3, 4)},
+    **{f"{name}C{n}": PixelLayout(code, n) for name, code in NUMBERS.items() for n in (1, 2, 3, 4)},
     **{
-        f"{name}{8 * size}": Layout(f"u{size}", COLOURS.get(name, 1))
+        f"{name}{8 * size}": PixelLayout(f"u{size}", COLOURS.get(name, 1))
         for name in (*COLOURS, *BAYER)
         for size in (1, 2)
     },
-    **dict.fromkeys(("yuv422", "uyvy"), Layout("u1", 2, luma=1)),
-    **dict.fromkeys(("yuv422_yuy2", "yuyv"), Layout("u1", 2, luma=0)),
-    **dict.fromkeys(("nv12", "nv21", "nv24"), Layout("u1", 1, luma=0)),
+    **dict.fromkeys(("yuv422", "uyvy"), PixelLayout("u1", 2, luma=1)),
+    **dict.fromkeys(("yuv422_yuy2", "yuyv"), PixelLayout("u1", 2, luma=0)),
+    **dict.fromkeys(("nv12", "nv21", "nv24"), PixelLayout("u1", 1, luma=0)),
 }
 
 
@@ -111,7 +111,8 @@ def decode_compressed(
     except FrameError as error:
         raise FrameError(f"{error} (format {message.format[:60]!r})") from None
     mosaic = encoding.startswith("bayer") and encoding in LAYOUTS and pixels.ndim == 2
-    stored = encoding if mosaic else "rgb" if rgb else "bgr"
+    channel_order = "rgb" if rgb else "bgr"
+    stored = encoding if mosaic else channel_order
     return _picture(pixels, stored, _following(exposure, message.format), colour)
 
 
@@ -134,7 +135,7 @@ def _following(exposure: Exposure | None, encoding: str) -> Exposure:
     return exposure
 
 
-def _pixels(message: Any, data: np.ndarray, layout: Layout) -> np.ndarray:
+def _pixels(message: Any, data: np.ndarray, layout: PixelLayout) -> np.ndarray:
     """View a message's bytes as rows by columns by channels, whatever pads the rows."""
     number = np.dtype((">" if message.is_bigendian else "<") + layout.number)
     width, height, step = message.width, message.height, message.step
@@ -164,7 +165,8 @@ def _picture(pixels: np.ndarray, encoding: str, exposure: Exposure, colour: bool
         return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
     grey = to_grey(pixels[..., 0] if channels == 2 else pixels, exposure, rgb)
     if encoding.startswith("bayer"):
-        return cv2.cvtColor(grey, BAYER[encoding.rstrip("168")][colour])
+        as_grey, as_bgr = BAYER[encoding.removesuffix("8").removesuffix("16")]
+        return cv2.cvtColor(grey, as_bgr if colour else as_grey)
     return grey
 
 

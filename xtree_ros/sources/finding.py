@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from xtree_ros.sources.chapters import Chapters, grouped
 from xtree_ros.sources.codecs import HEIC_ENDINGS
 from xtree_ros.sources.folder import Folder
-from xtree_ros.sources.names import NOT_A_PHOTO, natural
+from xtree_ros.sources.names import NOT_A_PHOTO, natural_key
 from xtree_ros.sources.recording import Choices, Recording, SourceError, needing_readers
 from xtree_ros.sources.split_bags import BAGS, bag_files, split_bags
 from xtree_ros.sources.video import BARE_STREAMS, Video
@@ -51,7 +51,10 @@ class Source(NamedTuple):
 
     def all_files(self) -> Sequence[Path]:
         """Return the files that make up the recording."""
-        return self.files or (bag_files if self.kind == "bag" else _pictures)(_files(self.path))
+        if self.files:
+            return self.files
+        in_folder = _files(self.path)
+        return bag_files(in_folder) if self.kind == "bag" else _pictures(in_folder)
 
     def _opened(self, choices: Choices) -> Recording:
         if not self.path.exists():
@@ -130,12 +133,11 @@ def _inside(folder: Path, warn: Warn, seen: set[Path]) -> list[Source]:
         if not entry.name.startswith(".") and entry.is_dir():
             below += _inside(entry, warn, seen)
     # A folder of depths or masks goes with the photographs, if there are any.
-    aids = [s for s in below if s.path.parent == folder and _is_aid(s)]
-    if aids and (found or pictures or len(aids) < len(below)):
-        warn(
-            f"{folder}: passing over {_some([s.path for s in aids], 'folders')}, as no photographs"
-        )
-        below = [source for source in below if source not in aids]
+    extras = [s for s in below if s.path.parent == folder and _holds_no_photographs(s)]
+    if extras and (found or pictures or len(extras) < len(below)):
+        passed_over = _some([source.path for source in extras], "folders")
+        warn(f"{folder}: passing over {passed_over}, as no photographs")
+        below = [source for source in below if source not in extras]
     found += below
     is_bag = any(source.path == folder for source in found)
     if pictures and not is_bag and (len(pictures) >= FEWEST_PICTURES or not found):
@@ -144,7 +146,7 @@ def _inside(folder: Path, warn: Warn, seen: set[Path]) -> list[Source]:
         warn(f"{folder}: passing over {_some(pictures, 'pictures')} among its recordings")
     if unread := [file for file in files if _is_unreadable(file)]:
         warn(f"{folder}: passing over {_some(unread, 'files')}, whose format is not read")
-    return sorted(found, key=lambda source: [natural(Path(p)) for p in source.path.parts])
+    return sorted(found, key=lambda source: [natural_key(Path(p)) for p in source.path.parts])
 
 
 def _bags(folder: Path, files: Sequence[Path]) -> list[Source]:
@@ -169,7 +171,7 @@ def _is_video(file: Path) -> bool:
         return stream.read(189)[::188] == b"GG"  # two packets of a transport stream, not TypeScript
 
 
-def _is_aid(source: Source) -> bool:
+def _holds_no_photographs(source: Source) -> bool:
     return source.kind == "pictures" and bool(NOT_A_PHOTO.search(source.path.name.lower()))
 
 

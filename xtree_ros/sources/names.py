@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import calendar
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
@@ -25,19 +26,25 @@ CAMERA = re.compile(
     r"|ir|infra|thermal|seg|label|disp|disparity)(?![a-z]))"
 )
 NOT_A_PHOTO = re.compile(r"(?<![a-z])(depth|mask|ir|infra|thermal|seg|label|disp)")
-MAX_STREAMS = 32
+MAX_STREAMS = 32  # with more, the names differ for another reason
+MOST_CAMERAS = 4  # a number in the names with more values than this counts frames
+MOST_NAMED_CAMERAS = 12  # the same for a number that follows a word, as in cam11
+MOST_SHARING = 8  # pictures that have one time, on average; with more it names a session
+MOSTLY_NUMBERED = 0.8  # of the names; if so many have a number, the others are strays
+LEAST_SWITCHES = 1.8  # between two streams for each picture of one; strict turns give 2
+ABOUT_AS_MANY = 0.75  # of the longest stream's pictures, which another camera would have too
 MOST_A_SECOND = 120  # pictures
 
 
-def natural(path: Path) -> tuple[list[int | str], str]:
-    """A key that sorts names in any case, with 2 before 10."""
+def natural_key(path: Path) -> tuple[list[int | str], str]:
+    """Return a key that sorts names in any case, with 2 before 10."""
     pieces = re.split(r"([0-9]+)", path.stem.lower())
     return [int(piece) if i % 2 else piece for i, piece in enumerate(pieces)], path.name
 
 
 def in_order(files: Sequence[Path]) -> tuple[list[Path], dict[Path, int]]:
     """Sort pictures. If most names hold a time, also return those times in nanoseconds."""
-    ordered = sorted(files, key=natural)
+    ordered = sorted(files, key=natural_key)
     times = _date_times(ordered) or _unix_times(ordered) or _decimal_times(ordered)
     if times:
         return sorted(times, key=times.__getitem__), times
@@ -46,7 +53,7 @@ def in_order(files: Sequence[Path]) -> tuple[list[Path], dict[Path, int]]:
         if not _are_counts(fractions):  # such as the seconds in 12-30-05.25
             ordered.sort(key=_decimal_key)
     numbered = [file for file in ordered if re.search(r"\d", file.stem)]
-    return (numbered if len(numbered) >= 0.8 * len(files) else ordered), {}
+    return (numbered if len(numbered) >= MOSTLY_NUMBERED * len(files) else ordered), {}
 
 
 def main_stream(ordered: Sequence[Path], timed: bool) -> list[Path]:
@@ -63,11 +70,11 @@ def main_stream(ordered: Sequence[Path], timed: bool) -> list[Path]:
     def side_by_side(a: list[Path], b: list[Path]) -> bool:
         fewer = min(len(a), len(b))
         merged = sorted([(position[f], 0) for f in a] + [(position[f], 1) for f in b])
-        alternate = sum(x[1] != y[1] for x, y in pairwise(merged)) >= 1.8 * fewer - 1
+        alternate = sum(x[1] != y[1] for x, y in pairwise(merged)) >= LEAST_SWITCHES * fewer - 1
         cameras_differ = CAMERA.findall(a[0].stem.lower()) != CAMERA.findall(b[0].stem.lower())
         if timed:
             # A rare name, even "left", is a label, unless it names another kind of camera.
-            as_many = 4 * fewer >= 3 * most
+            as_many = fewer >= ABOUT_AS_MANY * most
             return alternate and (as_many or _camera_kind(a[0]) != _camera_kind(b[0]))
         shared = len({counters[f] for f in a} & {counters[f] for f in b})
         return 2 * shared > fewer and (alternate or cameras_differ)
@@ -96,7 +103,7 @@ def date_ns(date: re.Match[str], fraction: str = "") -> int:
     return seconds * 10**9 + int((date[7] or fraction).ljust(9, "0"))
 
 
-def spread(times: dict[Path, int]) -> dict[Path, int]:
+def spread_over_seconds(times: dict[Path, int]) -> dict[Path, int]:
     """Spread pictures that share a whole second over it, unless all have much the same time."""
     seconds = Counter(times.values())
     if len(seconds) < 2 or len(times) > MOST_A_SECOND * len(seconds):
@@ -123,7 +130,7 @@ def _date_times(files: Sequence[Path]) -> dict[Path, int]:
     seconds = sorted(set(times.values()))
     if len(times) > 2 * len(seconds) and any(b - a > 10**9 for a, b in pairwise(seconds[:2])):
         return {}
-    return spread(times)
+    return spread_over_seconds(times)
 
 
 def _camera_kind(file: Path) -> tuple[list[str], list[str]]:
@@ -143,11 +150,12 @@ def _streams(files: Sequence[Path]) -> tuple[list[list[Path]], dict[Path, Hashab
     streams: dict[Hashable, list[Path]] = defaultdict(list)
     counters: dict[Path, Hashable] = {}
     for texts, numbers in shapes.items():
-        spread = [len(set(column)) for column in zip(*numbers.values(), strict=True)]
+        variety = [len(set(column)) for column in zip(*numbers.values(), strict=True)]
         labels = {
             i
-            for i, values in enumerate(spread)
-            if values <= (12 if texts[i][-1:].isalpha() else 4) and values < max(spread)
+            for i, values in enumerate(variety)
+            if values <= (MOST_NAMED_CAMERAS if texts[i][-1:].isalpha() else MOST_CAMERAS)
+            and values < max(variety)
         }
         for file, own in numbers.items():
             streams[texts, tuple(own[i] for i in labels)].append(file)
@@ -169,7 +177,7 @@ def _unix_times(files: Sequence[Path]) -> dict[Path, int]:
         return {}  # the time at which a session began, and then a frame's number
     if _are_counts(decimals):
         counts = decimals
-    digits = -(-max(map(len, counts), default=0) // 3) * 3
+    digits = 3 * math.ceil(max(map(len, counts), default=0) / 3)  # milli-, micro- or nanoseconds
     times = {
         file: int(seconds + (more or (decimal or count).zfill(digits)).ljust(9, "0")[:9])
         for file, (seconds, more, decimal, count) in found.items()
@@ -184,7 +192,9 @@ def _decimal_times(files: Sequence[Path]) -> dict[Path, int]:
         return {}
     others = {tuple(re.findall(r"\d+", DECIMAL.sub("", file.stem, count=1))) for file in found}
     times = {file: int(Decimal(match[0]) * 10**9) for file, match in found.items()}
-    cameras = all(CAMERA.search(file.stem.lower()) for file in found) and len(others) <= 4
+    cameras = (
+        all(CAMERA.search(file.stem.lower()) for file in found) and len(others) <= MOST_CAMERAS
+    )
     sound = (len(others) == 1 or cameras) and max(times.values()) < 2**63
     return times if sound and _mostly_distinct(times) else {}
 
@@ -192,7 +202,7 @@ def _decimal_times(files: Sequence[Path]) -> dict[Path, int]:
 def _mostly_distinct(times: dict[Path, int]) -> bool:
     """Tell frames' own times, which a few cameras may share, from a time that names a session."""
     distinct = len(set(times.values()))
-    return distinct >= min(2, len(times)) and 8 * distinct >= len(times)
+    return distinct >= min(2, len(times)) and MOST_SHARING * distinct >= len(times)
 
 
 def _are_counts(fractions: Sequence[str]) -> bool:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from xtree_ros.sources.names import natural
+from xtree_ros.sources.names import natural_key
 from xtree_ros.sources.recording import needing_readers
 
 BAGS = (
@@ -16,13 +16,14 @@ BAGS = (
 )
 PART_NUMBER = re.compile(r"(_?\d{4}(-\d\d){5})?[_-]\d+$")  # ROS 1 puts each part's date before it
 SPLIT_GAP_NS = 10 * 10**9  # the parts of a split bag follow each other more closely than this
+SPLIT_OVERLAP_NS = 10**9  # and overlap by less than this
 
 
 def bag_files(files: Collection[Path]) -> list[Path]:
     """Return them in order. Playing a compressed bag leaves an unpacked copy of each beside it."""
     bags = {file for file in files if file.name.lower().endswith(BAGS)}
     single = (file for file in bags if file.with_suffix("") not in bags)
-    return sorted(single, key=lambda file: natural(Path(f"{_bag_stem(file)}.bag")))
+    return sorted(single, key=lambda file: natural_key(Path(f"{_bag_stem(file)}.bag")))
 
 
 def split_bags(files: Sequence[Path]) -> Iterator[list[Path]]:
@@ -50,7 +51,7 @@ def _chains(parts: list[Path]) -> list[list[Path]]:
             continue
         if last and last.start_ns < now.start_ns:
             period_ns = (last.end_ns - last.start_ns) // max(last.counts.total() - 1, 1)
-            follows = -(10**9) < now.start_ns - last.end_ns < SPLIT_GAP_NS + 3 * period_ns
+            follows = -SPLIT_OVERLAP_NS < now.start_ns - last.end_ns < SPLIT_GAP_NS + 3 * period_ns
         else:
             follows = False
         if follows:

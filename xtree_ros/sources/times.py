@@ -13,15 +13,18 @@ from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
 from xtree_ros.sources.codecs import HEIC_ENDINGS, open_heic
-from xtree_ros.sources.names import DATE, date_ns, spread
+from xtree_ros.sources.names import DATE, date_ns, spread_over_seconds
 
 LISTS = "times.txt", "timestamps.txt"  # as KITTI has them, in the folder or in the one above
 NUMBER = re.compile(r"\d{1,19}([.,]\d+)?([eE][-+]?\d\d?)?")
 LATEST_SECONDS = 2**33  # a larger time is in milliseconds, or in a finer unit still
-EXIF, TAKEN, FRACTION = 0x8769, 0x9003, 0x9291  # the tags
+EXIF = 0x8769  # the tag under which the next two lie
+TAKEN = 0x9003  # DateTimeOriginal
+FRACTION = 0x9291  # SubSecTimeOriginal
 
 
 def list_beside(folder: Path) -> Path | None:
+    """Return the file that lists the times of a folder's pictures, if there is one."""
     lists = (place / name for place in (folder, folder.resolve().parent) for name in LISTS)
     return next(filter(Path.is_file, lists), None)
 
@@ -55,7 +58,7 @@ def exif_times(files: Sequence[Path]) -> dict[Path, int]:
         if (time := _exif_time(file)) is None:
             return {}
         times[file] = time
-    return spread(times)
+    return spread_over_seconds(times)
 
 
 def _exif_time(file: Path) -> int | None:

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from xtree_ros.sources import SourceError, open_recording
-from xtree_ros.sources.decode import FFMPEG, FOXGLOVE_VIDEO
+from xtree_ros.sources.transports import FFMPEG, FOXGLOVE_VIDEO
 
 from helpers.recordings import PERIOD_NS, START_NS, encoded, levels, shown, stamps, write_bag
 

@@ -158,6 +158,19 @@ def test_the_mount_is_measured_from_the_floor_in_either_kind_of_frame(frame, rot
     assert mount == Mount((0.2, 0, 0.5), frame="base_footprint")
 
 
+@pytest.mark.parametrize("static", [True, False])
+def test_the_mount_follows_a_camera_that_is_raised(static):
+    robot = Robot("/image")
+    for seconds, height in enumerate((0.4, 0.5, 0.9)):
+        robot.on_transforms(tf(seconds, "base_link", "camera", z=height), static)
+        assert robot.situation(ns(seconds), "camera").geometry.mount.position == (0, 0, height)
+
+
+@pytest.mark.parametrize("transport", ["", "/compressed", "/compressedDepth", "/ffmpeg"])
+def test_the_calibration_lies_beside_the_camera_whatever_its_transport(transport):
+    assert topics.camera_info_of(f"/head/image_raw{transport}") == "/head/camera_info"
+
+
 def test_the_lens_is_that_of_the_picture_that_is_sent():
     def lens(topic, **fields):
         robot, info = Robot(topic), circuit.camera_info()

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from xtree_ros.sources.poses.track import HISTORY
+from xtree_ros.sources.poses.history import HISTORY
 from xtree_ros.sources.poses.tracker import PoseTracker
 from xtree_ros.vision.places.poses import Pose
 

@@ -38,11 +38,15 @@ def tag(name: str, /, *content: str | Iterable[str], **attributes: object) -> Ht
     """Return an element. Plain text in it stays text; `css` is its class."""
     parts = (part for each in content for part in ([each] if isinstance(each, str) else each))
     inside = "".join(part if isinstance(part, Html) else escape(part) for part in parts)
-    names = ("class" if key == "css" else key.replace("_", "-") for key in attributes)
-    written = "".join(
-        f' {n}="{escape(str(v))}"' for n, v in zip(names, attributes.values(), strict=True)
-    )
-    return Html(f"<{name}{written}>" + ("" if name in ("img", "meta") else f"{inside}</{name}>"))
+    written = "".join(_attribute(key, value) for key, value in attributes.items())
+    if name in ("img", "meta"):  # which have no content and no end tag
+        return Html(f"<{name}{written}>")
+    return Html(f"<{name}{written}>{inside}</{name}>")
+
+
+def _attribute(keyword: str, value: object) -> str:
+    name = "class" if keyword == "css" else keyword.replace("_", "-")
+    return f' {name}="{escape(str(value))}"'
 
 
 def page(title: str, *body: str | Iterable[str]) -> bytes:
@@ -77,4 +81,4 @@ def position_text(at: Pose | Sequence[float]) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}" + "s" * (number != 1)
+    return f"1 {noun}" if number == 1 else f"{number} {noun}s"

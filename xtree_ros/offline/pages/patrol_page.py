@@ -68,12 +68,14 @@ def _card(number: int, event: dict[str, Any], several: bool) -> Html:
     elif event["passes"] >= ACCEPTED_ON:
         history += " It stays a change, as the map is frozen."
     when = f"{_time_text(event['stamp_ns'])}, frame {event['frame']}"
+    if several:
+        when += f" of {event['recording']}"
     before = figure(event["before"], "Before", event["outline_before"])
     return tag(
         "section",
         tag("h3", _heading(number, event)),
         tag("p", f"{where} {history}"),
-        tag("p", when + f" of {event['recording']}" * several, css="note"),
+        tag("p", when, css="note"),
         tag("div", before, figure(event["after"], "After", event["outline"]), css="pair"),
         id=f"event{number}",
         css="card",

@@ -20,7 +20,10 @@ LEAST_METRES = 2.0  # that the drawing spans
 MOST_LABELS = 60  # with more, marks are small dots, and stretches are not named
 LONGEST_LABEL = 30  # letters
 JUMP = 3.0  # metres between two poses of a route, which are then not joined
-GREY, BLUE, ORANGE, PINK = "#b4bcc8", "#2563c9", "#e08a00", "#d6246e"
+GREY = "#b4bcc8"
+BLUE = "#2563c9"
+ORANGE = "#e08a00"
+PINK = "#d6246e"
 
 
 class Mark(NamedTuple):
@@ -32,7 +35,7 @@ class Mark(NamedTuple):
     title: str
 
 
-class _View:
+class _Projection:
     """From metres to the drawing's units."""
 
     def __init__(self, points: np.ndarray) -> None:
@@ -63,20 +66,26 @@ def plan(
         return tag("p", "There is no plan, since no place and no frame has a pose.", css="note")
     ((frame, _),) = frames.most_common(1)
     places = {n: complex(pose.x, pose.y) for n, pose in poses.items() if pose.frame == frame}
-    ways = [points for name, points in routes if name == frame]
+    shown_routes = [points for name, points in routes if name == frame]
     marks = [mark for mark in marks if mark.frame == frame]
-    view = _View(np.concatenate([list(places.values()), *ways, [mark.at for mark in marks]]))
+    view = _Projection(
+        np.concatenate([list(places.values()), *shown_routes, [mark.at for mark in marks]])
+    )
     drawn = [
         _dots(view, (at for n, at in places.items() if n not in missed), GREY),
         _dots(view, (at for n, at in places.items() if n in missed), ORANGE),
-        *(_way(view, points) for points in ways),
+        *(_route(view, points) for points in shown_routes),
         *_names(view, graph, places),
         *(_mark(view, mark, small=len(marks) > MOST_LABELS) for mark in marks),
         *_ruler(view),
     ]
     key = [f"The frame is {frame}, with x to the right. Grey dots are the map's places."]
-    key += ["Orange ones were not visited."] * bool(missed) + ["The route is blue."] * bool(ways)
-    key += ["Click on a pink mark for its event."] * bool(marks)
+    if missed:
+        key.append("Orange ones were not visited.")
+    if shown_routes:
+        key.append("The route is blue.")
+    if marks:
+        key.append("Click on a pink mark for its event.")
     picture = tag("svg", drawn, viewBox=f"0 0 {WIDTH} {view.height}", css="plan", role="img")
     return tag("figure", picture, tag("figcaption", " ".join(key)))
 
@@ -86,11 +95,11 @@ def _line(path: str, colour: str, width: float) -> Html:
     return tag("path", d=path, stroke=colour, stroke_width=width, **style)
 
 
-def _dots(view: _View, points: Iterable[complex], colour: str) -> Html:
+def _dots(view: _Projection, points: Iterable[complex], colour: str) -> Html:
     return _line("".join("M{} {}h0".format(*view(at)) for at in points), colour, 9)
 
 
-def _way(view: _View, points: np.ndarray) -> Html:
+def _route(view: _Projection, points: np.ndarray) -> Html:
     jumps = abs(np.diff(points, prepend=np.inf)) > JUMP
     moves = (
         "{}{} {}".format("M" if jump else "L", *view(at))
@@ -99,7 +108,7 @@ def _way(view: _View, points: np.ndarray) -> Html:
     return _line("".join(moves), BLUE, 2.5)
 
 
-def _names(view: _View, graph: Map, places: dict[int, complex]) -> list[Html]:
+def _names(view: _Projection, graph: Map, places: dict[int, complex]) -> list[Html]:
     runs = [run for run in stretches(graph, places) if graph.places[run[0]].name]
     texts = []
     for run in runs if len(runs) <= MOST_LABELS else ():
@@ -110,14 +119,14 @@ def _names(view: _View, graph: Map, places: dict[int, complex]) -> list[Html]:
     return texts
 
 
-def _mark(view: _View, mark: Mark, small: bool) -> Html:
+def _mark(view: _Projection, mark: Mark, small: bool) -> Html:
     x, y = view(mark.at)
     dot = tag("circle", cx=x, cy=y, r=5 if small else 13, fill=PINK, stroke="#fff")
     number = [] if small else [tag("text", str(mark.number), x=x, y=y, fill="#fff")]
     return tag("a", tag("title", mark.title), dot, number, href=f"#event{mark.number}")
 
 
-def _ruler(view: _View) -> list[Html]:
+def _ruler(view: _Projection) -> list[Html]:
     metres = 10.0 ** math.floor(math.log10(WIDTH / 4 / view.scale))
     length, y = round(metres * view.scale), view.height - 14
     return [

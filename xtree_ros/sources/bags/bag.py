@@ -17,7 +17,7 @@ from xtree_ros.sources.bags.pose_topics import PoseTopics
 from xtree_ros.sources.bags.serialised import STORES
 from xtree_ros.sources.bags.stamps import Stamps, Times, headers_are_senseless
 from xtree_ros.sources.decode import video_codec
-from xtree_ros.sources.poses.messages import stamp_of
+from xtree_ros.sources.poses.messages import to_nanoseconds
 from xtree_ros.sources.poses.robot import Robot
 from xtree_ros.sources.recording import (
     DEFAULT_FPS,
@@ -45,16 +45,12 @@ class Bag(Recording):
         self._poses = PoseTopics(self._files, self.topic, self._counted(KINDS))
         self._poses.choose(path, choices, self._warn)
         self.length = self._counted(KINDS)[self.topic]
-        filmed = [one for one in contents if any(c.topic == self.topic for c in one.counts)]
-        duration_ns = sum(one.end_ns - one.start_ns for one in filmed)
-        if self.length == len(filmed):  # a frame a file
-            duration_ns, filmed = filmed[-1].start_ns - filmed[0].start_ns, filmed[:1]
-        own = (self.length - len(filmed)) * 1e9 / duration_ns if duration_ns > 0 else DEFAULT_FPS
-        self.fps = choices.fps or own
+        self.fps = choices.fps or self._own_rate(self.length)
 
     def frames(self, every: int = 1) -> Generator[Frame, None, None]:
         first, robot = self._first_pictures(), self._poses.new_robot()
-        stamps, by_header, pictures = Stamps(), self._trusts_headers(first), self._pictures(robot)
+        stamps, by_header = Stamps(), self._trusts_headers(first)
+        pictures = self._pictures(robot)
         is_video = any(video_codec(picture.message) for picture in first)
         del first
         if is_video:
@@ -77,6 +73,20 @@ class Bag(Recording):
                 self._warn(robot.problem)
             yield frame
 
+    def _own_rate(self, frames: int) -> float:
+        """Return the camera's frames a second, leaving out any pauses between the files."""
+        files = [
+            contents
+            for contents in self._files.contents.values()
+            if any(channel.topic == self.topic for channel in contents.counts)
+        ]
+        if frames == len(files):  # with one frame in each, the pauses are all that there is
+            periods, duration_ns = frames - 1, files[-1].start_ns - files[0].start_ns
+        else:
+            periods = frames - len(files)
+            duration_ns = sum(file.end_ns - file.start_ns for file in files)
+        return periods * 1e9 / duration_ns if duration_ns > 0 else DEFAULT_FPS
+
     def _pictures(self, robot: Robot) -> Iterator[Picture]:
         """Yield the camera's messages, and give the robot those that come between them."""
         exposure = Exposure()
@@ -91,7 +101,7 @@ class Bag(Recording):
         with suppress(SourceError):  # raised again when the frames are read
             for stored in islice(self._files.messages([self.topic or ""]), JUDGED_FRAMES):
                 if stored.channel.kind in KINDS:
-                    first.append(unpacked(stored, Exposure(), False))
+                    first.append(unpacked(stored, Exposure(), colour=False))
         return [picture for picture in first if picture.message]
 
     def _trusts_headers(self, first: Sequence[Picture]) -> bool:
@@ -147,7 +157,7 @@ class Bag(Recording):
 
 
 def _times(picture: Picture) -> Times:
-    return Times(stamp_of(picture.message), picture.recorded_ns)
+    return Times(to_nanoseconds(picture.message.header.stamp), picture.recorded_ns)
 
 
 def _listed_files(folder: Path) -> list[str]:

@@ -12,12 +12,12 @@ import numpy as np
 
 from xtree_ros.sources.bags.part import Message
 from xtree_ros.sources.bags.serialised import deserialize
-from xtree_ros.sources.decode import FFMPEG, FOXGLOVE_VIDEO, decode_compressed, decode_image
+from xtree_ros.sources.decode import decode_compressed, decode_image
+from xtree_ros.sources.transports import COMPRESSED_TYPE, FFMPEG, FOXGLOVE_VIDEO, RAW_TYPE
 from xtree_ros.vision.exposure import Exposure
 from xtree_ros.vision.grey import FrameError
 
-RAW = "sensor_msgs/msg/Image"
-KINDS = RAW, "sensor_msgs/msg/CompressedImage", FFMPEG, FOXGLOVE_VIDEO
+KINDS = RAW_TYPE, COMPRESSED_TYPE, FFMPEG, FOXGLOVE_VIDEO
 # The names of other types that probably hold pictures, and cannot be read.
 OTHER_KINDS = re.compile(r"(Image|Video(Frame|Data)?)$|theora|[Hh]26[45]")
 
@@ -40,7 +40,7 @@ def unpacked(stored: Message, exposure: Exposure, colour: bool) -> Picture:
         message = SimpleNamespace(header=header, format=message.format, data=message.data)
     elif kind == FFMPEG:
         message = SimpleNamespace(header=message.header, format=message.encoding, data=message.data)
-    decode = decode_image if kind == RAW else decode_compressed
+    decode = decode_image if kind == RAW_TYPE else decode_compressed
     return Picture(stored.recorded_ns, message, partial(decode, message, exposure, colour))
 
 

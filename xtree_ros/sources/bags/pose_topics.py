@@ -51,10 +51,8 @@ class PoseTopics:
         named_tf = (name for name in (localiser, odometry) if self._kinds.get(name or "") == TF)
         tf = next(named_tf, None) or self._nearest("tf")
         static = f"{tf}_static" if f"{tf}_static" in self._kinds else self._nearest("tf_static")
-        self._localiser, self._from_tf = (
-            localiser,
-            (localiser in (None, tf), odometry in (None, tf)),
-        )
+        self._localiser = localiser
+        self._from_tf = localiser in (None, tf), odometry in (None, tf)
         self.topics = {name for name in (localiser, odometry, tf, static) if name}
         if self._kinds.get(info := topics.camera_info_of(self._camera)) == CAMERA_INFO:
             self.topics.add(info)

@@ -9,8 +9,8 @@ import zstandard
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from xtree_ros.sources.bags.part import Message
-from xtree_ros.sources.decode import FFMPEG, FOXGLOVE_VIDEO
 from xtree_ros.sources.poses.messages import TF
+from xtree_ros.sources.transports import FFMPEG, FOXGLOVE_VIDEO
 
 # The types that are read have one layout in all of ROS 1 and one in all of ROS 2, so the bag's own
 # type definitions, which Humble does not write, are not needed.

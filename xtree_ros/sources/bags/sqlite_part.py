@@ -60,7 +60,8 @@ class SqlitePart(Part):
             if cut_off:  # accepts a file that is shorter than its header says
                 database.execute("PRAGMA writable_schema = ON")
             topics = database.execute("SELECT id, name, type, serialization_format FROM topics")
-            yield (
-                database,
-                {n: Channel(name, ros2_name(kind), how) for n, name, kind, how in topics},
-            )
+            channels = {
+                topic_id: Channel(name, ros2_name(kind), encoding)
+                for topic_id, name, kind, encoding in topics
+            }
+            yield database, channels

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 SHORTEST_NS = 10_000  # no camera takes two frames so close together
 LONGEST_NS = 3600 * 10**9  # a longer step is believed only if the bag's own time makes it too
+LEAST_ADVANCING = 0.7  # of the steps in the bag's own time, which sound headers make too
 
 
 class Times(NamedTuple):
@@ -22,7 +23,7 @@ def headers_are_senseless(first: Sequence[Times]) -> bool:
     steps = list(pairwise(first))
     headers = sum(_follows(a, b) for a, b in steps)
     recorded = sum(b.recorded_ns - a.recorded_ns >= SHORTEST_NS for a, b in steps)
-    return headers < 0.7 * recorded
+    return headers < LEAST_ADVANCING * recorded
 
 
 class Stamps:

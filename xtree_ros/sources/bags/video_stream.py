@@ -13,7 +13,7 @@ import numpy as np
 
 from xtree_ros.sources.bags.pictures import Picture
 from xtree_ros.sources.decode import video_codec
-from xtree_ros.sources.poses.messages import stamp_of
+from xtree_ros.sources.poses.messages import to_nanoseconds
 from xtree_ros.vision.grey import FrameError, check_size, to_grey
 
 MOST_DELAY = 32  # packets, after which one that has given no frame never will
@@ -41,7 +41,7 @@ def decoded(packets: Iterable[Picture], colour: bool) -> Iterator[Picture]:
             yield picture
             continue
         decoder = decoder or av.CodecContext.create(codec, "r")
-        heapq.heappush(waiting, (stamp_of(picture.message), number, picture))
+        heapq.heappush(waiting, (to_nanoseconds(picture.message.header.stamp), number, picture))
         if data := bytes(picture.message.data):  # an empty packet would end the stream
             packet = av.Packet(data)
             packet.pts = number

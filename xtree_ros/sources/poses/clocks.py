@@ -32,7 +32,9 @@ class Clocks:
         """
         if self._pose_ns is not None:
             earliest = min(stamp_ns, self._frame_ns or stamp_ns)
-            self._offsets.append(self._pose_ns - min(max(self._pose_ns, earliest), stamp_ns))
+            # A pose whose stamp lies between those of the two frames shows no offset.
+            nearest_ns = min(max(self._pose_ns, earliest), stamp_ns)
+            self._offsets.append(self._pose_ns - nearest_ns)
             self.offset_ns = min(self._offsets, key=abs)
         self._pose_ns, self._frame_ns = None, stamp_ns
         if abs(self.offset_ns) <= LATENCY_NS:

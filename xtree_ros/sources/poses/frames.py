@@ -11,12 +11,13 @@ from xtree_ros.sources.poses.messages import is_map, is_odometry
 from xtree_ros.sources.poses.transforms import Transforms
 from xtree_ros.vision.geometry import Mount
 
-BODY, FOOTPRINT = "base_link", "base_footprint"
+BODY = "base_link"
+FOOTPRINT = "base_footprint"
 LOWEST = 0.02  # metres: TF puts a camera lower only if nobody has measured its height
 OPTICAL = np.transpose(Mount().axes)  # a camera's axes, in a frame with x forwards and z up
 
 
-class Frames(NamedTuple):
+class RobotFrames(NamedTuple):
     """A robot's frames. One that it lacks is empty."""
 
     base: str = ""
@@ -30,7 +31,7 @@ def is_base(frame: str) -> bool:
 
 def find_frames(
     tree: Transforms, parts: Sequence[str], prefixes: Collection[str], odometry: str
-) -> Frames:
+) -> RobotFrames:
     """Find the robot that has one of the frames `parts`, or else whose frames have such a prefix.
 
     `odometry` is the frame of its odometry topic, which serves if TF does not give one.
@@ -47,7 +48,7 @@ def find_frames(
     localiser = next(filter(is_map, world), world[-1] if world else "")
     # Odometry that is fixed in a map is still only odometry.
     corrects = tree.stamp(odometry or base, localiser) is not None
-    return Frames(base, odometry, localiser if corrects else "")
+    return RobotFrames(base, odometry, localiser if corrects else "")
 
 
 def find_mount(tree: Transforms, camera: str, base: str) -> Mount | None:

@@ -22,8 +22,9 @@ UNSTATED = 0.1**2, 0.05**2  # the variances of position and heading of a localis
 COEFFICIENTS = 4, 5, 8, 12, 14  # the numbers of them that OpenCV's distortion can have
 
 
-def stamp_of(message: Any) -> int:
-    return int(message.header.stamp.sec) * 10**9 + int(message.header.stamp.nanosec)
+def to_nanoseconds(stamp: Any) -> int:
+    """Return a header's stamp as one number."""
+    return int(stamp.sec) * 10**9 + int(stamp.nanosec)
 
 
 def frame_name(frame_id: str) -> str:
@@ -37,6 +38,7 @@ def is_map(frame: str) -> bool:
 
 
 def is_odometry(frame: str) -> bool:
+    """Say whether a frame is by convention that of a robot's odometry."""
     return "odom" in frame.rpartition("/")[2]
 
 

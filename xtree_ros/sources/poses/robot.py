@@ -8,16 +8,16 @@ import numpy as np
 
 from xtree_ros.sources.poses import messages
 from xtree_ros.sources.poses.clocks import Clocks
-from xtree_ros.sources.poses.frames import Frames, find_frames, find_mount, is_base
+from xtree_ros.sources.poses.frames import RobotFrames, find_frames, find_mount, is_base
 from xtree_ros.sources.poses.messages import LARGEST, UNSTATED, frame_name, on_floor
 from xtree_ros.sources.poses.tracker import PoseTracker
 from xtree_ros.sources.poses.transforms import Transforms
 from xtree_ros.vision.encoder import ConceptEncoder
-from xtree_ros.vision.geometry import Geometry, Lens
+from xtree_ros.vision.geometry import Geometry, Lens, Mount
 from xtree_ros.vision.places.poses import Pose
 
 PATIENCE = 10  # frames for which a problem must last before it is told
-TF = "TF"
+FROM_TF = "TF"  # stands for a topic's name, as the source of a pose
 
 
 class Situation(NamedTuple):
@@ -34,6 +34,14 @@ class Situation(NamedTuple):
             encoder.forget_odometry()
         encoder.geometry, encoder.places.incoming_source = self.geometry, self.pose_source
         return self.pose
+
+
+class _Build(NamedTuple):
+    """What TF says of how the robot is built, which seldom changes."""
+
+    frames: RobotFrames = RobotFrames()
+    camera_moves: bool = False  # against the base
+    mount: Mount | None = None  # as it was when this was worked out
 
 
 class Robot:
@@ -59,18 +67,19 @@ class Robot:
         self._tree, self._clocks = Transforms(), Clocks()
         self._lens: Lens | None = None
         self._camera = self._body = ""  # the frames that the images and the poses are of
-        self._found: tuple[object, Frames] = None, Frames()
+        self._build = _Build()
+        self._build_key: object = None  # all that it was worked out from
         self._last_odometry: tuple[int, np.ndarray] | None = None
         self._tf_odometry_ns: int | None = None  # the stamps of the last transforms that were used
         self._tf_localiser_ns: int | None = None
         self._restarted = False
         self._lost: set[str] = set()  # the sources whose last message held no pose
-        self._troubled = 0  # frames
+        self._frames_with_problem = 0  # in a row
 
     @property
     def needs_tf(self) -> bool:
         """Whether /tf can add anything to the topics and the static transforms."""
-        camera_moves = self._tree.stamp(self._camera, self._frames().base) is not None
+        camera_moves = self._current_build().camera_moves
         return self._wants_tf_localiser() or self._wants_tf_odometry() or camera_moves
 
     @property
@@ -80,12 +89,15 @@ class Robot:
 
     def on_pose(self, message: Any, topic: str, expect_localiser: bool) -> None:
         """Take in one of POSE_KINDS, from the topic for the localiser or that for odometry."""
-        stamp_ns, pose = messages.stamp_of(message), messages.pose_matrix(message)
+        stamp_ns, pose = (
+            messages.to_nanoseconds(message.header.stamp),
+            messages.pose_matrix(message),
+        )
         frame = frame_name(message.header.frame_id)
         body = frame_name(getattr(message, "child_frame_id", ""))
         self._body = self._body or body
         if pose is not None and body and not is_base(body):  # it is the pose of a sensor
-            base = self._tree.lookup(self._frames().base, body)
+            base = self._tree.lookup(self._current_build().frames.base, body)
             pose = pose if base is None else pose @ base
         if messages.is_from_localiser(message, expect_localiser):
             self._add_fix(topic, stamp_ns, pose, frame or "map", messages.variances(message))
@@ -97,11 +109,11 @@ class Robot:
         for transform in message.transforms:
             self._tree.add(transform, static)
         if self._wants_tf_odometry():
-            base, frame, _ = self._frames()
+            base, frame, _ = self._current_build().frames
             stamp_ns = self._tree.stamp(base, frame)
             if stamp_ns is not None and stamp_ns != self._tf_odometry_ns:
                 self._tf_odometry_ns = stamp_ns
-                self._add_odometry(TF, stamp_ns, self._tree.lookup(base, frame), frame)
+                self._add_odometry(FROM_TF, stamp_ns, self._tree.lookup(base, frame), frame)
 
     def on_camera_info(self, message: Any) -> None:
         """Take in a sensor_msgs/CameraInfo."""
@@ -110,34 +122,44 @@ class Robot:
     def situation(self, stamp_ns: int, camera_frame: str) -> Situation:
         """Answer the next frame."""
         self._camera = frame_name(camera_frame)
-        frames = self._frames()
+        frames = self._current_build().frames
         if frames.map and self._wants_tf_localiser():
             self._follow_tf_localiser(frames)
         time_ns = self._clocks.frame_time(stamp_ns)
         pose = None if time_ns is None else self.tracker.at(time_ns)
-        source = "" if pose is None else self.odometry if pose.odometry else self.localiser
+        source = ""
+        if pose:
+            source = self.odometry if pose.odometry else self.localiser
         problem = self._problem(pose, frames)
-        self._troubled = self._troubled + 1 if problem else 0
-        if self._troubled in (0, PATIENCE):
+        self._frames_with_problem = self._frames_with_problem + 1 if problem else 0
+        if self._frames_with_problem in (0, PATIENCE):
             self.problem = problem
-        geometry = Geometry(self._lens, find_mount(self._tree, self._camera, frames.base))
+        geometry = Geometry(self._lens, self._mount())
         restarted, self._restarted = self._restarted, False
         return Situation(pose, source, geometry, restarted)
 
     def _wants_tf_localiser(self) -> bool:
-        return self._tf_localiser and self.localiser in ("", TF)
+        return self._tf_localiser and self.localiser in ("", FROM_TF)
 
     def _wants_tf_odometry(self) -> bool:
-        return self._tf_odometry and self.odometry in ("", TF)
+        return self._tf_odometry and self.odometry in ("", FROM_TF)
 
-    def _frames(self) -> Frames:
-        parts, odometry = (self._camera, self._body), self.tracker.odometry_frame
-        if (key := (self._tree.shape, parts, odometry)) != self._found[0]:
-            prefixes = {"", *self._topic.split("/"), self._camera.partition("/")[0]}
-            self._found = key, find_frames(self._tree, parts, prefixes, odometry)
-        return self._found[1]
+    def _current_build(self) -> _Build:
+        tree, camera, odometry = self._tree, self._camera, self.tracker.odometry_frame
+        key = tree.version, camera, self._body, odometry
+        if key != self._build_key:
+            prefixes = {"", *self._topic.split("/"), camera.partition("/")[0]}
+            frames = find_frames(tree, (camera, self._body), prefixes, odometry)
+            camera_moves = tree.stamp(camera, frames.base) is not None
+            self._build = _Build(frames, camera_moves, find_mount(tree, camera, frames.base))
+            self._build_key = key
+        return self._build
 
-    def _follow_tf_localiser(self, frames: Frames) -> None:
+    def _mount(self) -> Mount | None:
+        frames, camera_moves, mount = self._current_build()
+        return find_mount(self._tree, self._camera, frames.base) if camera_moves else mount
+
+    def _follow_tf_localiser(self, frames: RobotFrames) -> None:
         """Take a pose from TF if the localiser has spoken since the last.
 
         Its correction is stamped ahead of time, so the pose gets the stamp of the odometry.
@@ -153,7 +175,7 @@ class Robot:
         else:
             return
         self._tf_localiser_ns = spoke_ns
-        self._add_fix(TF, stamp_ns, pose, world, UNSTATED)
+        self._add_fix(FROM_TF, stamp_ns, pose, world, UNSTATED)
 
     def _add_fix(
         self,
@@ -186,7 +208,7 @@ class Robot:
         self._restarted |= self.tracker.add_odometry(stamp_ns, floor_pose, new_source)
         self.odometry, self._last_odometry = source, (stamp_ns, pose)
 
-    def _problem(self, pose: Pose | None, frames: Frames) -> str:
+    def _problem(self, pose: Pose | None, frames: RobotFrames) -> str:
         if self._clocks.problem:
             return self._clocks.problem
         if self._lost:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Sequence
 
+from xtree_ros.sources.transports import base_topic
+
 LOCALISERS = "amcl_pose", "pose"  # the usual names, the better one first
 ODOMETRIES = ("odom",)
 # A user's guess, somewhere to drive to, and the node's own output.
@@ -20,12 +22,8 @@ def namespaces(topic: str) -> Iterator[str]:
 
 def camera_info_of(camera: str) -> str:
     """Return the topic on which, by convention, a camera's calibration is."""
-    return re.sub(
-        r"[^/]*(/(compressed|compressedDepth|zstd|ffmpeg|foxglove))?$",
-        "camera_info",
-        camera,
-        count=1,
-    )
+    namespace, slash, _ = base_topic(camera).rpartition("/")
+    return f"{namespace}{slash}camera_info"
 
 
 def nearest(name: str, camera: str, topics: Collection[str]) -> str | None:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 
-from xtree_ros.sources.poses.track import FRESH_NS, Reading, Track
+from xtree_ros.sources.poses.history import FRESH_NS, PoseHistory, Reading
 from xtree_ros.vision.places.poses import DRIFT, VEER, Pose, aged, moved
 
-LATCHED_METRES = 0.125  # AMCL sends again after twice this distance,
-LATCHED_RADIANS = 0.1  # or twice this turn
+LATCHED_METRES = 0.125  # AMCL sends its pose again after twice this distance
+LATCHED_RADIANS = 0.1  # or after twice this turn
 LEAST_RESET = 0.05  # metres: odometry that jumps to its origin from nearer has not restarted
-LEAST_JUMP = 1.0  # the same for a jump to anywhere else,
-SPURT = 3.0  # besides this many metres a second
+LEAST_JUMP = 1.0  # metres: the same for a jump to anywhere else
+SPEED_MARGIN = 3.0  # metres a second by which a robot may be faster than its last speed suggests
 
 
 class PoseTracker:
@@ -24,7 +24,7 @@ class PoseTracker:
         self._forget()
 
     def _forget(self) -> None:
-        self._odometry, self._fixes = Track(), Track()
+        self._odometry, self._fixes = PoseHistory(), PoseHistory()
         self.odometry_frame = ""
         self._lost_ns = -1  # when the odometry last said that it was lost
         self._fix: Pose | None = None  # the localiser's last pose
@@ -35,7 +35,7 @@ class PoseTracker:
         if self._fix and (
             pose.frame != self._fix.frame or stamp_ns <= self._fixes.readings[-1].stamp_ns
         ):
-            self._fixes = Track()
+            self._fixes = PoseHistory()
         self._fixes.add(stamp_ns, *pose[:3])
         self._fix, self._anchor = pose, None
         self._find_anchor()
@@ -45,7 +45,8 @@ class PoseTracker:
 
         A new source of odometry need not agree with the last, but it goes on from the same fix.
         """
-        last, carried = self.last_odometry(), self.at(stamp_ns) if new_source else None
+        last = self.last_odometry()
+        carried = self.at(stamp_ns) if new_source else None
         other = self._odometry.at(stamp_ns) if new_source else None
         restarted = last is not None and (
             pose.frame != last.frame
@@ -78,10 +79,8 @@ class PoseTracker:
 
     def last_odometry(self) -> Pose | None:
         """Return the newest pose that the odometry has given."""
-        readings, origin = (
-            self._odometry.readings,
-            Pose(0, 0, 0, self.odometry_frame, odometry=True),
-        )
+        readings = self._odometry.readings
+        origin = Pose(0, 0, 0, self.odometry_frame, odometry=True)
         return _placed(origin, readings[-1]) if readings else None
 
     def odometry_origin(self) -> Pose | None:
@@ -123,11 +122,11 @@ class PoseTracker:
             return stamp_ns < last.stamp_ns - FRESH_NS
         seconds = (stamp_ns - last.stamp_ns) / 1e9
         before = readings[max(len(readings) - 2, 0)]
-        pace = _apart(before, last) * 1e9 / max(last.stamp_ns - before.stamp_ns, 1)
+        speed = _apart(before, last) * 1e9 / max(last.stamp_ns - before.stamp_ns, 1)
         jump = _apart(pose, last)
         if math.hypot(*pose[:3]) < jump / 2:
-            return jump > LEAST_RESET + 2 * pace * min(seconds, FRESH_NS / 1e9)
-        return len(readings) > 1 and jump > LEAST_JUMP + (2 * pace + SPURT) * seconds
+            return jump > LEAST_RESET + 2 * speed * min(seconds, FRESH_NS / 1e9)
+        return len(readings) > 1 and jump > LEAST_JUMP + (2 * speed + SPEED_MARGIN) * seconds
 
 
 def _apart(one: Pose | Reading, other: Pose | Reading) -> float:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from xtree_ros.sources.poses.messages import frame_name, matrix, stamp_of
+from xtree_ros.sources.poses.messages import frame_name, matrix, to_nanoseconds
 
 MOST_FRAMES = 10_000  # further ones are ignored
 
@@ -24,19 +24,21 @@ class Transforms:
 
     Attributes:
         edges: By the name of the child frame.
-        shape: A number that grows whenever a frame is added or gets another parent.
+        version: A number that grows with every change, but for a moving frame's movement.
     """
 
     def __init__(self) -> None:
         self.edges: dict[str, Edge] = {}
-        self.shape = 0
+        self.version = 0
 
     def add(self, message: Any, static: bool) -> None:
         """Take in a geometry_msgs/TransformStamped."""
         parent, child = frame_name(message.header.frame_id), frame_name(message.child_frame_id)
         old = self.edges.get(child)
         if parent and child and (old or len(self.edges) < MOST_FRAMES):
-            self.shape += old is None or (old.parent, old.static) != (parent, static)
+            only_moves = old and old.parent == parent and not (static or old.static)
+            if not only_moves:
+                self.version += 1
             self.edges[child] = Edge(parent, static, message)
 
     def names(self) -> set[str]:
@@ -52,7 +54,9 @@ class Transforms:
     def stamp(self, frame: str, reference: str) -> int | None:
         """Return when a frame last moved in another; None if it is fixed there, or is not there."""
         ours, theirs = self._path(frame, reference) or ([], [])
-        moving = (stamp_of(edge.message) for edge in ours + theirs if not edge.static)
+        moving = (
+            to_nanoseconds(edge.message.header.stamp) for edge in ours + theirs if not edge.static
+        )
         return max(moving, default=None)
 
     def lookup(self, frame: str, reference: str) -> np.ndarray | None:
@@ -70,8 +74,9 @@ class Transforms:
         shared = set(ours).intersection(theirs)
         if not shared:
             return None
-        first, second = ([self.edges[n] for n in c if n not in shared] for c in (ours, theirs))
-        return first, second
+        our_edges = [self.edges[name] for name in ours if name not in shared]
+        their_edges = [self.edges[name] for name in theirs if name not in shared]
+        return our_edges, their_edges
 
 
 def _product(edges: list[Edge]) -> np.ndarray | None:

@@ -23,7 +23,7 @@ class Reading(NamedTuple):
     turned: float = 0.0
 
 
-class Track:
+class PoseHistory:
     """Readings in the order of time."""
 
     def __init__(self) -> None:
