@@ -105,8 +105,9 @@ def test_a_stream_may_leave_its_first_range_and_bring_new_categories():
     model = XTreeClustering().partial_fit(table)
     later = table[:200].assign(speed=lambda t: t.speed / 9 + 5, floor="ice", bumper=False)
     assert model.transform(later).max() < 1
-    before = model.predict(table)
+    before, held = model.predict(table), model.learner_
     assert not set(model.partial_fit(later).labels_) & set(before)
+    assert held is model.learner_
     assert_array_equal(model.predict(table), before)
     assert "floor is ice" in model.describe()[model.labels_[0]]
 

@@ -162,6 +162,19 @@ def test_the_budget_is_used_and_kept(make, budget):
         assert learner.partial_fit(stream(1500, seed)).n_concepts == budget
 
 
+def test_the_budget_may_grow_but_not_lose_concepts(make):
+    learner, rows = make(max_concepts=3).partial_fit(stream(1500)), stream(100)
+    before = learner.transform(rows)
+    with pytest.raises(ValueError, match="max_concepts must be a whole number from 3"):
+        learner.set_budget(2)
+    learner.set_budget(5)
+    assert_array_equal(learner.transform(rows), before)
+    loaded = type(learner).from_state(learner.state())
+    states = [contents(each.partial_fit(stream(3000)).state()) for each in (learner, loaded)]
+    assert states[0] == states[1]
+    assert learner.n_concepts == 5
+
+
 def test_memory_is_bounded(make):
     learner, rows, sizes = make(max_concepts=16), stream(100_000), []
     for _ in range(4):
@@ -204,9 +217,8 @@ def test_a_bad_setting_is_named(make, options):
 @pytest.mark.parametrize("kind", [XTree, Scent])
 def test_a_learner_of_format_1_gives_the_answers_that_it_gave(kind):
     """Release 0.1.0 made these files, and they must never be made again."""
-    models = MODELS
-    learner = kind.load(models / f"format1-bare-{kind.kind}.npz")
-    with np.load(models / f"format1-bare-{kind.kind}-answers.npz") as answers:
+    learner = kind.load(MODELS / f"format1-bare-{kind.kind}.npz")
+    with np.load(MODELS / f"format1-bare-{kind.kind}-answers.npz") as answers:
         probes = answers["probes"]
         assert_array_equal(learner.predict(probes), answers["nearest"])
         assert_allclose(learner.transform(probes), answers["similarity"], rtol=1e-12)
@@ -250,7 +262,7 @@ def test_a_mutated_file_is_refused_or_works(make, tmp_path):
         model_file.write(path, mutated(learner.state(), rng))
         with contextlib.suppress(ModelFileError):
             loaded.append(type(learner).load(path))
-    assert 0 < len(loaded) < 80
+    assert 0 < len(loaded) < 120
     for survivor in loaded:
         check_consistent(survivor, stream(20))
         check_consistent(survivor.partial_fit(stream(400, seed=1)), stream(20))

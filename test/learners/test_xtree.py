@@ -133,6 +133,26 @@ def test_a_value_outside_the_bounds_matches_no_box_and_is_not_learned():
         tree.partial_fit([[0.5, 0.5], [1.5, 0.5]])
 
 
+def test_wider_bounds_stretch_the_outer_boxes_and_admit_new_rows():
+    tree = small_tree(min_size=4).partial_fit([[7]] * 20)
+    with pytest.raises(ValueError, match=r"column 0 must include \[0.0, 8.0\]"):
+        tree.widen([1], [20])
+    revision = tree.revision
+    tree.widen(-8, 9)
+    assert bounds(tree) == [[6, 9]]
+    assert tree.revision > revision
+    assert bounds(tree.partial_fit([[-5]]).partial_fit([[-5]] * 2)) == [[6, 9], [-8, 4]]
+
+
+def test_new_parameters_apply_to_the_next_rows_and_bad_ones_change_nothing():
+    tree = small_tree(min_size=4).partial_fit([[7]] * 20)
+    with pytest.raises(ValueError, match="min_size"):
+        tree.set_parameters(lifetime=3, min_size=-1)
+    tree.set_parameters(min_size=2)
+    assert bounds(tree) == [[6, 8]]
+    assert bounds(tree.partial_fit([[7]])) == [[7, 8]]
+
+
 @pytest.mark.parametrize("width", [2, 3, 9])
 def test_the_defaults_separate_groups_that_share_coordinates(width):
     rows, groups = aligned_blobs(width)

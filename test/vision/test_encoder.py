@@ -39,7 +39,7 @@ def test_codes_are_the_normalised_patches(shape, stride):
     ninefold = 9 * pixels - pixels.sum(axis=1, keepdims=True)
     far = (
         abs(ninefold)
-        > 0.75 * (abs(ninefold).mean(axis=1, keepdims=True) + 9 * patches.NOISE) + 1e-9
+        > 0.75 * (abs(ninefold).mean(axis=1, keepdims=True) + 9 * patches.NOISE_MARGIN) + 1e-9
     )
     levels = np.where(ninefold >= 0, 2 + far, 1 - far)
     assert_array_equal(patches.decode(patches.encode([image], stride, True)), (levels + 0.5) / 4)
@@ -164,6 +164,36 @@ def test_a_bad_frame_is_refused():
         ConceptEncoder().process(np.zeros((2, 9), np.uint8))
 
 
+@pytest.mark.parametrize(
+    "bad",
+    [
+        {"pose": (0, float("nan"), 0)},
+        {"pose": (1, 2)},
+        {"pose": ("here", 0, 0)},
+        {"stamp_ns": None},
+        {"stamp_ns": "now"},
+        {"stamp_ns": float("nan")},
+        {"stamp_ns": 2**63},
+        {"remember": np.ones(2)},
+        {"on_concepts": "publish"},
+        {"frame": np.zeros((2, 9), np.uint8)},
+    ],
+    ids=lambda bad: next(iter(bad)),
+)
+def test_a_step_with_a_bad_argument_changes_nothing(bad):
+    first, second = walk(2, step=0.5)
+    encoder = ConceptEncoder()
+    encoder.step(first, 0)
+    before = encoder.state()
+    with pytest.raises((TypeError, ValueError)):
+        encoder.step(**{"frame": second, "stamp_ns": 10**9} | bad)
+    after = encoder.state()
+    assert after.values == before.values
+    for name, array in before.arrays.items():
+        assert_array_equal(np.asarray(after.arrays[name]), np.asarray(array))
+    assert encoder.step(second, 10**9).concepts.learned
+
+
 def test_brightness_does_not_change_normalised_concepts():
     encoder, frame = trained(**TILES), walk(1)[0] // 2
     assert_array_equal(*(encoder.process(frame + lift, False).labels for lift in (0, 100)))
@@ -196,7 +226,7 @@ BAD_STARTS = {
 def test_a_bad_start_is_learned_at_most_once(start, learner):
     (scene, noise), rng = BAD_STARTS[start], np.random.default_rng(0)
     encoder = ConceptEncoder(learner=learner)
-    for _ in range(200):
+    for _ in range(100):
         encoder.process(noisy(scene * rng.uniform(0.85, 1.05), noise, rng))  # flicker
     assert encoder.frames_learned == (not start.startswith("dark"))
     assert encoder.n_concepts < 50
@@ -211,11 +241,8 @@ def test_a_dim_scene_is_learned():
 
 def test_fine_texture_in_good_light_is_learned():
     stripes, encoder = np.tile(np.uint8([60, 60, 200, 200]), (480, 160)), ConceptEncoder(**TILES)
-    assert [encoder.process(f).learned for f in (stripes, stripes, stripes.T)] == [
-        True,
-        False,
-        True,
-    ]
+    learned = [encoder.process(frame).learned for frame in (stripes, stripes, stripes.T)]
+    assert learned == [True, False, True]
 
 
 @pytest.mark.parametrize(

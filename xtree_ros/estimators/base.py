@@ -55,7 +55,7 @@ class Clustering(
         rows = self._rows(X, reset=is_new, learning=True)
         first = rows[:0] if is_new else self._first_rows
         so_far = None if first is None else np.concatenate([first, rows])
-        if so_far is not None and len(so_far).bit_length() > (len(so_far) - len(rows)).bit_length():
+        if so_far is not None and _passes_power_of_two(len(so_far) - len(rows), len(so_far)):
             self._start(so_far)
         else:
             self._continue(rows)
@@ -118,3 +118,7 @@ class Clustering(
         self._scale = Scale.of(rows)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         self.learner_ = self._new_learner(rows, seed)
+
+
+def _passes_power_of_two(before: int, after: int) -> bool:
+    return after.bit_length() > before.bit_length()

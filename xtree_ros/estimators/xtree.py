@@ -13,11 +13,11 @@ from xtree_ros.estimators import categories
 from xtree_ros.estimators.base import Clustering
 from xtree_ros.estimators.measures import sample, separation
 from xtree_ros.learners.base import whole_number
-from xtree_ros.learners.xtree.tree import RANGES, XTree
+from xtree_ros.learners.xtree.tree import RANGES, RESOLUTION, XTree
 
 TRIAL_LIFETIMES = 4  # of rows, on which the trees that are tried are grown and compared
 LONGEST_TRIAL = 100_000  # rows
-COLUMNS_CUT = 64, 16, 8, 4, 2, 1
+COLUMNS_CUT = 64, 16, 8, 4, 2, 1  # how many columns of numbers each tree on trial may cut
 RESOLUTIONS = 2, 4, 8  # a side is cut until it is less than the column's scale divided by this
 CLUSTER_COST = 0.01  # nats; cutting an even spread, such as a row number, neither gains nor loses
 MOST_NAMED = 8  # categories in one description of a column
@@ -79,11 +79,11 @@ class XTreeClustering(Clustering):
         """Return each cluster's box in words, such as "0.5 <= speed < 0.75 and floor is tile"."""
         check_is_fitted(self)
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
-        return [
-            " and ".join(filter(None, map(self._describe_side, range(len(low)), names, low, high)))
-            or "anything"
-            for low, high in zip(*self.learner_.concept_bounds(), strict=True)
-        ]
+        descriptions = []
+        for low, high in zip(*self.learner_.concept_bounds(), strict=True):
+            sides = [self._describe_side(i, name, low[i], high[i]) for i, name in enumerate(names)]
+            descriptions.append(" and ".join(side for side in sides if side) or "anything")
+        return descriptions
 
     def _describe_side(self, column: int, name: str, low: float, high: float) -> str:
         if column in self.ignored_:
@@ -97,9 +97,9 @@ class XTreeClustering(Clustering):
         least, most = self.learner_.low[column], self.learner_.high[column]
         if (low, high) == (least, most):
             return ""
-        decimals = 2 - int(
-            np.floor(np.log10(min(10 * (high - low) or np.inf, self._scale.width[column])))
-        )
+        # Three digits of the column's scale are shown, or two of the side's length if that is more.
+        magnitude = min(10 * (high - low) or np.inf, self._scale.width[column])
+        decimals = 2 - int(np.floor(np.log10(magnitude)))
         start, end = (f"{round(edge, decimals):.{max(0, decimals)}f}" for edge in (low, high))
         if low == least:
             return f"{name} < {end}"
@@ -156,8 +156,16 @@ class XTreeClustering(Clustering):
 
         def grown(min_size: Any) -> XTree:
             min_size = np.where(is_categorical, 1, XTree(low, high, min_size=min_size).min_size)
-            settings = lifetime, self.max_members, self.split_candidates, min_size
-            return XTree(low, high, *settings, self.max_concepts, seed).partial_fit(trial)
+            return XTree(
+                low,
+                high,
+                lifetime=lifetime,
+                max_members=self.max_members,
+                split_candidates=self.split_candidates,
+                min_size=min_size,
+                max_concepts=self.max_concepts,
+                seed=seed,
+            ).partial_fit(trial)
 
         def merit(tree: XTree) -> float:  # rounded, so that the first of equals wins
             score = self._separation(trial, tree.predict(trial))
@@ -182,14 +190,12 @@ class XTreeClustering(Clustering):
                 yield np.where(rank < count, self._scale.width / resolution, 2 * ranges)
 
     def _continue(self, rows: np.ndarray) -> None:
-        """Move the tree's outer walls out to hold the new rows, and learn them."""
+        """Widen the tree's bounds to hold the new rows, and learn them."""
         tree, rows = self.learner_, self._for_learner(rows)
         low, high = self._bounds(np.vstack([tree.low, tree.high, rows]))
         if (low < tree.low).any() or (high > tree.high).any():
-            state = tree.state()
-            min_size = np.where(tree.min_size > 0, tree.min_size, (high - low) / RESOLUTIONS[1])
-            state.arrays["space"] = np.array(
-                [low, high, min_size if self.min_size is None else tree.min_size]
-            )
-            self.learner_ = XTree.from_state(state)
-        self.learner_.partial_fit(rows)
+            tree.widen(low, high)
+            if self.min_size is None:  # a column that was constant has had no size so far
+                sizes = np.where(tree.min_size > 0, tree.min_size, (high - low) / RESOLUTION)
+                tree.set_parameters(min_size=sizes)
+        tree.partial_fit(rows)

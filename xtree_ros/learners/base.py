@@ -74,11 +74,24 @@ class Learner(Saved):
     def hierarchy(self) -> Hierarchy:
         """Return the shape of the tree."""
 
+    def set_budget(self, max_concepts: int | None) -> None:
+        """Change `max_concepts`, and keep all that was learned. It cannot go below `n_ids`."""
+        self.max_concepts = self._checked_budget(max_concepts)
+        self.revision += 1
+
+    @abstractmethod
+    def copy_parameters(self: LearnerT, other: LearnerT) -> None:
+        """Learn from now on with another learner's parameters, except for its budget."""
+
+    @abstractmethod
+    def _checked_budget(self, max_concepts: int | None) -> int | None:
+        """Return a budget that has room for the ids in use, or raise ValueError."""
+
 
 def whole_number(name: str, value: Any, least: int, most: int = 2**63 - 1) -> int:
     """Return a setting as an int, or say what is wrong with it."""
-    number = isinstance(value, Real) and not isinstance(value, bool)
-    if not (number and least <= value <= most and value == int(value)):
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not (is_number and least <= value <= most and value == int(value)):
         raise ValueError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
     return int(value)
 

@@ -21,7 +21,8 @@ from xtree_ros.storage.migrations import VERSION, migrate
 from xtree_ros.storage.state import Joined, State, require
 
 FORMAT = "xtree_ros"
-MAX_BYTES = 4 * 2**30
+MAX_BYTES = 4 * 2**30  # of a file that is loaded
+PIECES_PER_WRITE = 200  # many, because after each write the saving thread must wait for the GIL
 
 FilePath = str | os.PathLike[str]
 Model = TypeVar("Model")
@@ -74,8 +75,8 @@ def _write_array(member: IO[bytes], array: np.ndarray | Joined) -> None:
         return
     header = {"descr": "|u1", "fortran_order": False, "shape": (sum(map(len, array.pieces)),)}
     np.lib.format.write_array_header_1_0(member, header)
-    for start in range(0, len(array.pieces), 200):  # few writes: each must win Python's lock back
-        member.write(b"".join(array.pieces[start : start + 200]))
+    for start in range(0, len(array.pieces), PIECES_PER_WRITE):
+        member.write(b"".join(array.pieces[start : start + PIECES_PER_WRITE]))
 
 
 def _parse(file: Any, size: int) -> State:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import uuid
 from collections.abc import Callable
 from dataclasses import asdict
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +33,7 @@ from xtree_ros.vision.places.poses import Pose, checked_pose
 from xtree_ros.vision.settings import Settings
 
 Listener = Callable[[Concepts], None]
+REQUIRED_PARTS = "patches", "places"  # of a saved model; any other that it lacks starts empty
 WRONG_MOUNT = (
     "the robot's turns show that the picture is mirrored, or not the way up that TF says "
     "(upright, without TF)"
@@ -99,8 +101,10 @@ class ConceptEncoder(Saved):
         `learn` lets the vocabulary grow, and `remember` the map of places. `pose` is where the
         robot stands, if that is known; with `learn`, poses teach the ground. `on_concepts` gets the
         concepts before the slower work begins, which is most learning and the search for the place.
+
+        A bad argument raises an error before anything is learned.
         """
-        pose = checked_pose(pose)
+        stamp_ns, pose, remember = _checked_stamp(stamp_ns), checked_pose(pose), bool(remember)
         concepts = self.process(frame, learn, on_concepts)
         if learn and pose and self.surfaces.size:
             self._learn_ground(concepts, pose)
@@ -110,6 +114,8 @@ class ConceptEncoder(Saved):
         self, frame: ArrayLike, learn: bool = True, on_concepts: Listener | None = None
     ) -> Concepts:
         """Encode a grey or BGR frame, after learning from it if it shows something new."""
+        if on_concepts is not None and not callable(on_concepts):
+            raise TypeError(f"on_concepts must be a function or None, not {on_concepts!r}")
         pixels = to_bytes(frame)
         grey = to_grey(pixels)
         coded = self.patches.code(grey, borrowed=pixels.ndim == 2)
@@ -209,7 +215,7 @@ class ConceptEncoder(Saved):
         sketch = state.array("last_learned", np.uint8, 2, *BLANK.pixels.shape)
         encoder._last_learned = Sketch(*sketch)
         for name, part in encoder._parts().items():
-            if name in ("patches", "places") or name in state.values:  # older formats lack some
+            if name in state.values or name in REQUIRED_PARTS:
                 part.restore(state.part(name))
         return encoder
 
@@ -226,3 +232,10 @@ class ConceptEncoder(Saved):
     def _parts(self) -> dict[str, Layer | SurfaceLayer | Classes | Ground | PlaceMemory]:
         names = "patches", "colours", "surfaces", "classes", "ground", "scenes", "places"
         return {name: getattr(self, name) for name in names}
+
+
+def _checked_stamp(stamp_ns: Any) -> int:
+    is_number = isinstance(stamp_ns, Real)
+    if not (is_number and -(2**63) < stamp_ns < 2**63):
+        raise ValueError(f"stamp_ns must be a number that fits in 64 bits, not {stamp_ns!r}")
+    return int(stamp_ns)

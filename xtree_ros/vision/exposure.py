@@ -18,6 +18,10 @@ SAMPLES = 4096  # about this many pixels are looked at
 NARROW_BAND = 0.3  # readings that differ by less than this share of their size sit on an offset
 NOISE_SPAN = 10  # a frame that spans no more deviations of its own noise shows nothing
 NOISE_GREY_VALUES = 2  # the most grey values that such noise may become
+NEARLY_FULL = 0.9  # of a sensor's range; a frame that spans more counts, however noisy it is
+OFFSET_BITS = 10  # only readings of more bits than this can sit on an offset
+BELOW_VIDEO_BLACK = 12  # video's luma is 16 to 235, and compression overshoots that a little
+ABOVE_VIDEO_WHITE = 243
 
 
 class Exposure:
@@ -49,7 +53,7 @@ class Exposure:
         """Say whether this frame's luma, or an earlier one's, lies well outside 16 to 235."""
         if not self._full_range:
             low, high = _extremes(_sample(y).astype(np.int32))
-            self._full_range = low < 12 or high > 243
+            self._full_range = low < BELOW_VIDEO_BLACK or high > ABOVE_VIDEO_WHITE
         return self._full_range
 
     def luma(self, y: np.ndarray) -> np.ndarray:
@@ -69,8 +73,8 @@ class Exposure:
         depth = _bits(high)
         depth += depth % 2  # sensors have 8, 10, 12, 14 or 16
         noise = _noise(counts)
-        if span > NOISE_SPAN * noise or span > 0.9 * 2**depth:
-            on_offset = low < 0 or (span < NARROW_BAND * high and depth > 10)
+        if span > NOISE_SPAN * noise or span > NEARLY_FULL * 2**depth:
+            on_offset = low < 0 or (span < NARROW_BAND * high and depth > OFFSET_BITS)
             self._bits.append(_bits(span) if on_offset else depth)
         bits = max(self._bits, default=max(depth, _bits(256 * noise / NOISE_GREY_VALUES)))
         if low >= 0 and high < 2**bits:

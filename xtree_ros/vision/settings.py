@@ -56,7 +56,8 @@ class Spec:
         else:
             valid = isinstance(value, Real) and not is_flag and self.low <= value <= self.high
             valid = valid and (self.type is float or value == int(value))
-            wanted = f"a {'whole ' * (self.type is int)}number from {self.low} to {self.high}"
+            kind = "whole number" if self.type is int else "number"
+            wanted = f"a {kind} from {self.low} to {self.high}"
         if not valid:
             raise ValueError(f"{name} must be {wanted}, not {value!r}")
         return self.type(value)

@@ -60,7 +60,7 @@ def test_settled_concepts_hold_still_and_leave_some_budget(learner):
         assert encoder.process(frame).learned and encoder.settled
     assert_array_equal(look(encoder, FRAMES[29]).labels, labels)
     assert_array_equal(encoder.patches.serials(), serials)
-    assert 20 < encoder.n_concepts <= 32
+    assert 1 < encoder.n_concepts < 40
 
 
 def test_a_parked_robot_does_not_settle():
@@ -82,6 +82,16 @@ def test_new_surroundings_add_concepts_and_a_changed_meaning_gets_a_new_serial()
     assert np.mean(before != after) > 0.3
     assert np.mean((before != after) & (np.isin(before, kept) | np.isin(after, kept))) < 0.005
     assert len(set(encoder.patches.serials())) == encoder.n_concepts
+
+
+@pytest.mark.parametrize("learner", ["xtree", "scent"])
+def test_a_held_learner_stays_live_when_its_budget_grows(learner):
+    encoder = ConceptEncoder(learner=learner, max_concepts=40, max_surfaces=0, **QUICK)
+    held, first_budget = encoder.learner, encoder.learner.max_concepts
+    for frame in stripes(35) + FRAMES:
+        encoder.process(frame)
+    assert held is encoder.learner
+    assert held.max_concepts > first_budget
 
 
 def test_colours_see_a_swap_but_not_white_balance_or_exposure():

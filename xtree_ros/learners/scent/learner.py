@@ -9,8 +9,15 @@ from numpy.typing import ArrayLike
 
 from xtree_ros.learners.base import Hierarchy, Learner, as_rows, check_bounds, whole_number
 from xtree_ros.learners.scent import paper, variant
-from xtree_ros.learners.scent.tree import DEFAULT_BUDGET, LARGEST, TIE, Tree, points, squared
-from xtree_ros.learners.scent.window import WINDOW, Window
+from xtree_ros.learners.scent.tree import (
+    DEFAULT_BUDGET,
+    LARGEST_VALUE,
+    TIE,
+    Tree,
+    saved_points,
+    squared,
+)
+from xtree_ros.learners.scent.window import WINDOW_ROWS, EpochWindow
 from xtree_ros.storage.state import State, require
 
 RULES = {"variant": variant, "paper": paper}  # each has `fit`, `follow` and `run_epoch`
@@ -42,7 +49,8 @@ class Scent(Learner):
     Attributes
     ----------
     n_concepts, n_ids, n_nodes, revision
-        As for every `Learner`. Each parameter is an attribute too.
+        As for every `Learner`. Each parameter is an attribute too, and `set_budget` changes
+        `max_concepts`.
 
     Examples
     --------
@@ -54,20 +62,19 @@ class Scent(Learner):
     """
 
     kind = "scent"
-    _window: Window
+    _window: EpochWindow
 
     def __init__(
         self, seed: int = 0, max_concepts: int | None = None, rules: str = "variant"
     ) -> None:
         self.seed = whole_number("seed", seed, 0)
-        if max_concepts is not None:
-            max_concepts = whole_number("max_concepts", max_concepts, 1, LARGEST_BUDGET)
         if not isinstance(rules, str) or rules not in RULES:
             raise ValueError(f"rules must be one of {', '.join(RULES)}, not {rules!r}")
-        self.max_concepts, self.rules = max_concepts, rules
+        self.rules = rules
         self.revision = 0
         self._last_serial = 0
         self._start_afresh(0)
+        self.max_concepts = self._checked_budget(max_concepts)
 
     @property
     def n_concepts(self) -> int:
@@ -90,10 +97,11 @@ class Scent(Learner):
         tree = RULES[self.rules].fit(rows, self.max_concepts, rng)
 
         self._start_afresh(rows.shape[1])
-        sample = rows[rng.choice(len(rows), min(len(rows), WINDOW), replace=False)]
+        sample = rows[rng.choice(len(rows), min(len(rows), WINDOW_ROWS), replace=False)]
         self._window.rows, self._window.start, self._temperature = sample, len(rows), 0.0
-        is_leaf = tree.concept >= 0
-        self._adopt(replace(tree, concept=np.cumsum(is_leaf, dtype=np.int64) * is_leaf - 1), sample)
+        concept = np.full(len(tree), -1, np.int64)
+        concept[tree.leaves] = np.arange(len(tree.leaves))
+        self._adopt(replace(tree, concept=concept), sample)
         return self
 
     def learn_epoch(self, X: ArrayLike, temperature: float) -> Scent:
@@ -112,8 +120,9 @@ class Scent(Learner):
             self._tree = Tree.seedling(rows)
         rng = np.random.default_rng([self.seed, self._window.start])
         tree = RULES[self.rules].run_epoch(self._tree, rows, temperature, self.max_concepts, rng)
-        self._window = Window(
-            rows[-1:].copy(), np.zeros_like(rows[:0]), self._window.start + len(rows)
+        seen = self._window.start + len(rows)
+        self._window = EpochWindow(
+            rows=rows[-1:].copy(), pending=np.zeros_like(rows[:0]), start=seen
         )
         self._adopt(tree, rows)
         return self
@@ -172,6 +181,10 @@ class Scent(Learner):
         concept = self._tree.concept.copy() if self.n_ids else np.array([-1])
         return Hierarchy(self._tree.parent.copy(), concept)
 
+    def copy_parameters(self, other: Scent) -> None:
+        require(other.rules == self.rules, "the two trees follow different rules")
+        self.seed = other.seed
+
     def state(self) -> State:
         state = State(
             self.kind, {"seed": self.seed, "max_concepts": self.max_concepts, "rules": self.rules}
@@ -192,24 +205,34 @@ class Scent(Learner):
             require("tree" not in state.values, "its tree has no concepts")
             return scent
         require(len(serials) <= (scent.max_concepts or DEFAULT_BUDGET), "too many concepts")
-        scent._window = Window.from_state(state.part("window"))
+        scent._window = EpochWindow.from_state(state.part("window"))
         width = scent._window.rows.shape[1]
         scent._tree = tree = Tree.from_state(state.part("tree"), width, len(serials))
-        scent._serials, scent._anchors = serials, points(state, "anchors", len(serials), width)
+        scent._serials, scent._anchors = (
+            serials,
+            saved_points(state, "anchors", len(serials), width),
+        )
         scent._last_serial = state.count("last_serial")
         live = serials[tree.concept[tree.leaves]]
         require(live.min() > 0 and live.max() <= scent._last_serial, "a serial is out of range")
         require(len(np.unique(live)) == np.count_nonzero(serials), "a serial names no one leaf")
         scent._variance = float(state.array("variance", np.float64, 1)[0])
-        require(0 < scent._variance < width * (4 * LARGEST) ** 2, "the variance is out of range")
+        require(
+            0 < scent._variance < width * (4 * LARGEST_VALUE) ** 2, "the variance is out of range"
+        )
         scent._temperature = float(state.values["temperature"])
         require(0 <= scent._temperature <= 1, "the temperature is out of range")
         return scent
 
+    def _checked_budget(self, max_concepts: int | None) -> int | None:
+        if max_concepts is None and self.n_ids <= DEFAULT_BUDGET:
+            return None
+        return whole_number("max_concepts", max_concepts, max(1, self.n_ids), LARGEST_BUDGET)
+
     def _start_afresh(self, width: int) -> None:
         nothing = np.zeros((0, width))
         self._tree = Tree.seedling(np.zeros((1, width)))
-        self._window = Window(nothing, nothing)
+        self._window = EpochWindow(nothing, nothing)
         self._temperature = self._variance = 1.0
         self._serials = np.zeros(0, np.int64)
         self._anchors = nothing  # per id: the concept's prototype when it got its serial
@@ -233,8 +256,8 @@ class Scent(Learner):
         leaves = tree.leaves
         ids = tree.concept[leaves]
         extra = max(0, ids.max() + 1 - self.n_ids)
-        old = np.pad(self._serials, (0, extra))
-        anchors = np.pad(self._anchors, ((0, extra), (0, 0)))
+        old = np.concatenate([self._serials, np.zeros(extra, np.int64)])
+        anchors = np.concatenate([self._anchors, np.zeros((extra, self._anchors.shape[1]))])
         is_new = (old[ids] == 0) | (tree.winners(anchors[ids]) != leaves)
         serials = np.zeros_like(old)
         serials[ids] = np.where(is_new, self._last_serial + np.cumsum(is_new), old[ids])
@@ -248,5 +271,5 @@ class Scent(Learner):
 
 def _checked(X: ArrayLike, width: int | None) -> np.ndarray:
     rows = as_rows(X, width)
-    check_bounds(rows, -LARGEST, LARGEST)
+    check_bounds(rows, -LARGEST_VALUE, LARGEST_VALUE)
     return rows

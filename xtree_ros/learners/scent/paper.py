@@ -13,7 +13,7 @@ import numpy as np
 from numpy.random import Generator
 
 from xtree_ros.learners.scent.tree import LARGEST_FAMILY, Tree, squared
-from xtree_ros.learners.scent.window import Window
+from xtree_ros.learners.scent.window import EpochWindow
 from xtree_ros.learners.scent.wins import Wins, falling_weights, merging_error, sum_up
 
 ROOT_SHARE = 2 / 3  # of the data lies within the root's tolerance
@@ -21,7 +21,7 @@ MOST_REDUCTION = 0.4  # of tolerance, from parent to child
 MAJORITY = 0.5  # of a leaf's inputs within tolerance make it a compact cluster
 
 RATE = 0.05  # "the winner moves towards the input", by this share of the way
-NOISE = 0.1  # "a small amount of noise", as a share of the spread of the leaf's inputs
+COPY_NOISE = 0.1  # "a small amount of noise", as a share of the spread of the leaf's inputs
 GROWTH = 0.1  # the relative activity above which a leaf grows
 SUFFICIENT = 0.04  # the error that a new node must save its parent, as a share of the tree's
 THRESHOLD = 0.05  # the least activity of the root's children
@@ -43,7 +43,7 @@ def fit(rows: np.ndarray, max_concepts: int | None, rng: Generator) -> Tree:
 
 
 def follow(
-    tree: Tree, window: Window, temperature: float, max_concepts: int | None, rng: Generator
+    tree: Tree, window: EpochWindow, temperature: float, max_concepts: int | None, rng: Generator
 ) -> tuple[Tree, float]:
     """Run an epoch on a stream's newest rows, and return the tree and the next temperature."""
     tree = run_epoch(tree, window.rows[-EPOCH_INPUTS:], temperature, max_concepts, rng)
@@ -102,7 +102,7 @@ def grow(tree: Tree, wins: Wins, leaves: list[int], error: np.ndarray, rng: Gene
     width = tree.centre.shape[1]
     for leaf in leaves:
         spread = np.sqrt(error[leaf] / wins.activity[leaf] / width)
-        copies = tree.centre[leaf] + NOISE * spread * rng.normal(size=(2, width))
+        copies = tree.centre[leaf] + COPY_NOISE * spread * rng.normal(size=(2, width))
         if within[leaf] > MAJORITY or not leaf:
             tree = tree.with_children(leaf, copies)
         elif tree.family_sizes()[leaf] < LARGEST_FAMILY:

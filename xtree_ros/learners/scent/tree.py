@@ -11,7 +11,7 @@ from xtree_ros.storage.state import State, require
 
 DEFAULT_BUDGET = 32  # the most leaves when max_concepts is not given
 LARGEST_FAMILY = 32  # the most children of one node
-LARGEST = 1e140  # of any value, so that sums of squares stay finite
+LARGEST_VALUE = 1e140  # of any value, so that sums of squares stay finite
 TIE = 1e-6  # closer calls than this always go the same way, so that rounding never decides
 
 
@@ -150,7 +150,7 @@ class Tree:
         """Rebuild a tree whose concept ids are under `n_ids`, after checking that it is one."""
         parent = state.array("parent", np.int64, None)
         size = len(parent)
-        centre = points(state, "centre", size, width)
+        centre = saved_points(state, "centre", size, width)
         concept = state.array("concept", np.int64, size)
         require(size and parent[0] == -1, "the tree has no root")
         ordered = (parent[1:] >= 0) & (parent[1:] < np.arange(1, size))
@@ -170,10 +170,10 @@ class Tree:
         return int(np.bincount(self.concept[self.leaves], minlength=len(self) + 1).argmin())
 
 
-def points(state: State, name: str, count: int | None, width: int | None) -> np.ndarray:
+def saved_points(state: State, name: str, count: int | None, width: int | None) -> np.ndarray:
     """Return saved points after checking that the data could have led to them."""
     array = state.array(name, np.float64, count, width)
-    require((np.abs(array) <= 2 * LARGEST).all(), f"'{name}' is out of range")
+    require((np.abs(array) <= 2 * LARGEST_VALUE).all(), f"'{name}' is out of range")
     return array
 
 

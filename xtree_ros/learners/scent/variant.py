@@ -13,7 +13,7 @@ import numpy as np
 from numpy.random import Generator
 
 from xtree_ros.learners.scent.tree import LARGEST_FAMILY, TIE, Tree, squared
-from xtree_ros.learners.scent.window import WINDOW, Window
+from xtree_ros.learners.scent.window import WINDOW_ROWS, EpochWindow
 from xtree_ros.learners.scent.wins import Wins, compete, falling_weights, merging_error
 
 DETAIL = 13  # growth must gain 1/DETAIL (or 1/max_concepts, if less) of all the leaves' gains
@@ -22,8 +22,9 @@ SWAP = 1.3  # a full tree gives up its weakest leaf for growth that gains this m
 SETTLING_STEPS = 5  # of a new pair, before it is judged
 APART = 0.55  # times the distance to the nearest sibling: a pair further apart is two clusters
 COOLING = 0.96  # the temperature's factor for each epoch, from 1
-FIT_EPOCHS = 50
+FIT_EPOCHS = 50  # by which the temperature has fallen to about FROZEN
 ROWS_PER_LEAF = 256  # in the sample for an epoch of `fit`
+SMALLEST_SAMPLE = 2048  # rows, for such an epoch
 FROZEN = 0.14  # below this temperature a stream's tree stays as it is
 MISFIT = 0.05  # if this share of the error could be saved, the stream has changed
 REHEATED = 0.25  # the least temperature while it does
@@ -37,13 +38,13 @@ def fit(rows: np.ndarray, max_concepts: int | None, rng: Generator) -> Tree:
 
     tree = Tree.seedling(rows)
     for temperature in [*COOLING ** np.arange(FIT_EPOCHS), 0.0]:
-        size = min(WINDOW, ROWS_PER_LEAF * max(8, len(tree.leaves)))
+        size = min(WINDOW_ROWS, max(SMALLEST_SAMPLE, ROWS_PER_LEAF * len(tree.leaves)))
         tree = run_epoch(tree, sample(size), temperature, max_concepts, rng)
-    return move(tree, _compete_evenly(tree, sample(WINDOW)))
+    return move(tree, _compete_evenly(tree, sample(WINDOW_ROWS)))
 
 
 def follow(
-    tree: Tree, window: Window, temperature: float, max_concepts: int | None, rng: Generator
+    tree: Tree, window: EpochWindow, temperature: float, max_concepts: int | None, rng: Generator
 ) -> tuple[Tree, float]:
     """Run an epoch on a stream's window, unless the tree has cooled down and still fits."""
     wins = compete(tree, window.rows, falling_weights(len(window.rows)))

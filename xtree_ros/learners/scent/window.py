@@ -11,17 +11,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xtree_ros.learners.scent.tree import points
+from xtree_ros.learners.scent.tree import saved_points
 from xtree_ros.storage.state import State, require
 
-WINDOW = 8192  # rows
+WINDOW_ROWS = 8192  # rows
 EPOCH_SAMPLE = 256  # rows that one epoch adds to the window, at most
 EPOCHS_PER_LIFE = 8  # an epoch lasts the stream so far, divided by this
 LONGEST_EPOCH = 2**18  # rows
 
 
 @dataclass
-class Window:
+class EpochWindow:
     """The arrays are replaced, never written to, so a snapshot can share them."""
 
     rows: np.ndarray  # from finished epochs, oldest first
@@ -40,7 +40,7 @@ class Window:
             self.pending = np.concatenate([self.pending, rows[picks - self.progress]])
             self.progress, rows = self.progress + used, rows[used:]
             if self.progress == length:
-                self.rows = np.concatenate([self.rows, self.pending])[-WINDOW:]
+                self.rows = np.concatenate([self.rows, self.pending])[-WINDOW_ROWS:]
                 self.pending, self.start, self.progress = self.rows[:0], self.start + length, 0
                 yield rng
 
@@ -50,12 +50,14 @@ class Window:
         return State("window", values, {"rows": self.rows, "pending": self.pending})
 
     @classmethod
-    def from_state(cls, state: State) -> Window:
+    def from_state(cls, state: State) -> EpochWindow:
         """Rebuild a window that has seen at least one epoch."""
-        rows = points(state, "rows", None, None)
-        pending = points(state, "pending", None, rows.shape[1])
+        rows = saved_points(state, "rows", None, None)
+        pending = saved_points(state, "pending", None, rows.shape[1])
         window = cls(rows, pending, state.count("start"), state.count("progress"))
-        require(rows.size and len(rows) <= min(WINDOW, window.start), "the window's size is wrong")
+        require(
+            rows.size and len(rows) <= min(WINDOW_ROWS, window.start), "the window's size is wrong"
+        )
         require(window.progress < window._epoch_length(), "an epoch is past its end")
         require(len(pending) <= min(EPOCH_SAMPLE, window.progress), "an epoch has too many rows")
         return window

@@ -29,14 +29,16 @@ class Parameters(NamedTuple):
 class Growth:
     """The leaves, their members and the concepts among them, as observations change them."""
 
-    def __init__(self, partition: Partition, parameters: Parameters, seed: int) -> None:
+    def __init__(
+        self, partition: Partition, parameters: Parameters, rng: np.random.Generator
+    ) -> None:
         self.partition, self.parameters = partition, parameters
-        self.rng = np.random.default_rng(seed)
+        self.rng = rng
         self.window = Window(parameters.lifetime, len(partition.low))
         self.concept_at: dict[int, int] = {}  # leaf -> id
         self.boxes = np.empty((0, 2, len(partition.low)))  # id -> low, high
-        # node -> the number of members at which it next changes
         is_split = partition.is_split(np.arange(len(partition)))
+        # For each node, the number of members at which it next changes.
         self.need = np.where(is_split, NEVER, self._need_to_be_concept())
 
     def learn(self, rows: Rows, leaves: np.ndarray) -> int:

@@ -8,8 +8,8 @@ import numpy as np
 
 from xtree_ros.storage.state import require
 
-FEW = 32  # up to this many rows are quicker one by one
-STRIDE = 4  # steps down the tree before the rows that have reached a leaf are set aside
+FEW_ROWS = 32  # up to this many rows are quicker one by one
+STEPS_AT_ONCE = 4  # steps down the tree before the rows that have reached a leaf are set aside
 
 
 def with_room(array: np.ndarray, length: int) -> np.ndarray:
@@ -69,13 +69,13 @@ class Partition:
 
     def leaves(self, rows: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
         """Return each row's leaf, walking down from the root or from a node known to hold it."""
-        if len(rows) <= FEW:
+        if len(rows) <= FEW_ROWS:
             return np.array([self.leaf(row) for row in rows.tolist()], np.intp)
         nodes = np.zeros(len(rows), np.intp) if start is None else start.astype(np.intp)
         values, walking, at = rows.ravel(), np.arange(len(rows)), nodes
-        while len(walking) > FEW:
+        while len(walking) > FEW_ROWS:
             offsets = walking * rows.shape[1]
-            for _ in range(STRIDE):
+            for _ in range(STEPS_AT_ONCE):
                 is_above = values.take(offsets + self._dim.take(at)) >= self._cut.take(at)
                 at = self._child.take(at) + is_above
             nodes[walking] = at
@@ -86,7 +86,7 @@ class Partition:
 
     def leaves_of_runs(self, rows: np.ndarray) -> np.ndarray:
         """Return `leaves(rows)`, walking once for a run of equal rows, as a still sensor sends."""
-        if len(rows) <= FEW or 2 * np.count_nonzero(rows[1:, 0] != rows[:-1, 0]) > len(rows):
+        if len(rows) <= FEW_ROWS or 2 * np.count_nonzero(rows[1:, 0] != rows[:-1, 0]) > len(rows):
             return self.leaves(rows)
         is_new = np.concatenate([[True], (rows[1:] != rows[:-1]).any(axis=1)])
         return self.leaves(rows[is_new]).take(is_new.cumsum() - 1)

@@ -16,7 +16,8 @@ from xtree_ros.learners.xtree.window import NEVER, Rows
 from xtree_ros.storage.state import State, require
 
 CHUNK = 16384  # rows at a time, which bounds the memory used beside the input
-LARGEST = float(np.finfo(float).max)
+MATCHES_AT_ONCE = 2**21  # pairs of a row and a concept, which bounds it when predicting
+LARGEST_FLOAT = float(np.finfo(float).max)
 RANGES = {"lifetime": (1, 2**40), "max_members": (1, 2**40), "split_candidates": (1, 10_000)}
 RESOLUTION = 4  # without a min_size, a side is cut until it is less than 1/4 of its range
 SETTINGS = ("lifetime", "max_members", "split_candidates", "max_concepts", "seed")
@@ -59,7 +60,8 @@ class XTree(Learner):
     partition
         The boxes of all the nodes.
     n_concepts, n_nodes, revision
-        As for every `Learner`. Each parameter is an attribute too.
+        As for every `Learner`. Each parameter is an attribute too, which `set_budget`, `widen` and
+        `set_parameters` change.
 
     Examples
     --------
@@ -89,19 +91,16 @@ class XTree(Learner):
         seed: int = 0,
     ) -> None:
         self.low, self.high, self.min_size = _space(low, high, min_size)
-        self.lifetime = whole_number("lifetime", lifetime, *RANGES["lifetime"])
-        self.max_members = whole_number("max_members", max_members, *RANGES["max_members"])
-        self.split_candidates = whole_number(
-            "split_candidates", split_candidates, *RANGES["split_candidates"]
-        )
-        self.max_concepts = (
-            None if max_concepts is None else whole_number("max_concepts", max_concepts, 1)
-        )
+        self.lifetime = _checked_count("lifetime", lifetime)
+        self.max_members = _checked_count("max_members", max_members)
+        self.split_candidates = _checked_count("split_candidates", split_candidates)
         self.seed = whole_number("seed", seed, 0)
         self.revision = 0
         self.partition = Partition(self.low, self.high)
-        self._limits = self.low.tolist(), self.high.tolist()
-        self._growth = self._new_growth()
+        self.max_concepts = None
+        self._start_growth(np.random.default_rng(self.seed), [], np.empty((0, len(self.low))))
+        if max_concepts is not None:
+            self.set_budget(max_concepts)
 
     @property
     def n_concepts(self) -> int:
@@ -172,6 +171,56 @@ class XTree(Learner):
         concept[self._concept_leaves()] = np.arange(self.n_concepts)
         return Hierarchy(np.array(self.partition.parent), concept)
 
+    def set_budget(self, max_concepts: int | None) -> None:
+        super().set_budget(max_concepts)
+        self._restart_growth()
+
+    def widen(self, low: ArrayLike, high: ArrayLike) -> None:
+        """Move the bounds outwards. The boxes that touch a bound grow, and `min_size` stays."""
+        lows, highs, _ = _space(low, high, None, len(self.low))
+        is_narrower = (lows > self.low) | (highs < self.high)
+        if is_narrower.any():
+            at = is_narrower.argmax()
+            raise ValueError(
+                f"the bounds of column {at} must include [{self.low[at]}, {self.high[at]}]"
+            )
+        self.low, self.high = self.partition.low, self.partition.high = lows, highs
+        self.revision += 1
+        self._restart_growth()
+
+    def set_parameters(
+        self,
+        *,
+        lifetime: int | None = None,
+        max_members: int | None = None,
+        split_candidates: int | None = None,
+        min_size: ArrayLike | None = None,
+    ) -> None:
+        """Change those of the paper's parameters that are given, and keep all that was learned."""
+        given = {
+            "lifetime": lifetime,
+            "max_members": max_members,
+            "split_candidates": split_candidates,
+        }
+        counts = {name: _checked_count(name, n) for name, n in given.items() if n is not None}
+        if min_size is not None:
+            _, _, self.min_size = _space(self.low, self.high, min_size)
+        for name, count in counts.items():
+            setattr(self, name, count)
+        self._restart_growth()
+
+    def copy_parameters(self, other: XTree) -> None:
+        same_bounds = np.array_equal([self.low, self.high], [other.low, other.high])
+        require(same_bounds, "the two trees have different bounds")
+        if other.seed != self.seed:
+            self.seed, self._growth.rng = other.seed, np.random.default_rng(other.seed)
+        self.set_parameters(
+            lifetime=other.lifetime,
+            max_members=other.max_members,
+            split_candidates=other.split_candidates,
+            min_size=other.min_size,
+        )
+
     def state(self) -> State:
         nodes, dims, cuts = self.partition.splits()
         values = {name: getattr(self, name) for name in SETTINGS}
@@ -196,20 +245,17 @@ class XTree(Learner):
             state.array("split_dims", np.int64, None),
             state.array("split_cuts", np.float64, None),
         )
-        tree._growth = growth = tree._new_growth()
-        growth.rng.bit_generator.state = state.values["generator"]
+        rng = np.random.default_rng(tree.seed)
+        rng.bit_generator.state = state.values["generator"]
         leaves = state.array("concept_leaves", np.int64, None)
         require(((leaves >= 0) & (leaves < tree.n_nodes)).all(), "a concept is not in the tree")
         require(not tree.partition.is_split(leaves).any(), "a concept is not a leaf")
         require(len(set(leaves.tolist())) == len(leaves), "two concepts share a leaf")
         require(len(leaves) <= (tree.max_concepts or NEVER), "it has too many concepts")
-        for leaf in leaves.tolist():
-            growth.add_concept(leaf)
-        tree.revision = tree.n_nodes // 2 + tree.n_concepts
         rows = state.array("window", np.float64, None, len(low))
         check_bounds(rows, tree.low, tree.high)
-        growth.window.extend(rows, tree.partition.leaves(rows), {})
-        growth.window.read()
+        tree._start_growth(rng, leaves.tolist(), rows)
+        tree.revision = tree.n_nodes // 2 + tree.n_concepts
         return tree
 
     def _learn_one(self, rows: np.ndarray) -> bool:
@@ -221,9 +267,25 @@ class XTree(Learner):
         leaf = self.partition.leaf(row)
         return self._growth.window.append_below(rows, leaf, self._growth.need.item(leaf))
 
-    def _new_growth(self) -> Growth:
+    def _checked_budget(self, max_concepts: int | None) -> int | None:
+        if max_concepts is None:
+            return None
+        return whole_number("max_concepts", max_concepts, max(1, self.n_ids))
+
+    def _start_growth(
+        self, rng: np.random.Generator, concept_leaves: list[int], recent_rows: np.ndarray
+    ) -> None:
+        """Go on from some concepts and a window of rows, with the present parameters."""
         parameters = Parameters(*(getattr(self, name) for name in Parameters._fields))
-        return Growth(self.partition, parameters, self.seed)
+        self._limits = self.low.tolist(), self.high.tolist()
+        self._growth = growth = Growth(self.partition, parameters, rng)
+        for leaf in concept_leaves:
+            growth.add_concept(leaf)
+        growth.window.extend(recent_rows, self.partition.leaves(recent_rows), {})
+        growth.window.read()
+
+    def _restart_growth(self) -> None:
+        self._start_growth(self._growth.rng, self._concept_leaves(), self._growth.window.rows)
 
     def _concept_leaves(self) -> list[int]:
         return sorted(self._growth.concept_at, key=self._growth.concept_at.__getitem__)
@@ -234,21 +296,25 @@ class XTree(Learner):
         low, high = self.concept_bounds()
         # The root's upper bound belongs to the tree.
         high = np.where(high == self.high, np.nextafter(high, np.inf), high)
-        step = max(64, min(CHUNK, 2**21 // self.n_concepts))
+        step = max(64, min(CHUNK, MATCHES_AT_ONCE // self.n_concepts))
         for start in range(0, len(rows), step):
             chunk = slice(start, start + step)
             yield chunk, boxes.matches(rows[chunk], low, high)
 
     def _checked(self, X: ArrayLike) -> np.ndarray:
         rows = as_rows(X, len(self.low))
-        check_bounds(rows, -LARGEST, LARGEST)
+        check_bounds(rows, -LARGEST_FLOAT, LARGEST_FLOAT)
         return rows
 
 
-def _space(low: Any, high: Any, min_size: Any) -> list[np.ndarray]:
+def _checked_count(name: str, value: Any) -> int:
+    return whole_number(name, value, *RANGES[name])
+
+
+def _space(low: Any, high: Any, min_size: Any, width: int | None = None) -> list[np.ndarray]:
     """Check the bounds and the smallest size to cut, and return one value a dimension of each."""
     given = [np.array(value, np.float64, ndmin=1) for value in (low, high, min_size)]
-    width = max(len(given[0]), len(given[1]))
+    width = width or max(len(given[0]), len(given[1]))
     for name, value, array in zip(
         ("low", "high", "min_size"), (low, high, min_size), given, strict=True
     ):

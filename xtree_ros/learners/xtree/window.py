@@ -13,8 +13,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 NEVER = 2**62  # the need of a leaf that nothing can change
-SOON = 256  # arrivals among which a full leaf is looked for first, since it usually is there
-PIECE = 1024  # rows; larger temporaries would each be fresh memory, which is slow to touch
+FIRST_LOOK = 256  # arrivals among which a full leaf is looked for first, since it usually is there
+ROWS_AT_ONCE = 1024  # rows; larger temporaries would each be fresh memory, which is slow to touch
 
 
 class Rows(Protocol):
@@ -36,7 +36,7 @@ class Arrivals(NamedTuple):
         if len(times) < need:
             return None
         start = max(back, int(times.searchsorted(earliest)))
-        for stop in min(start + SOON, len(times)), len(times):
+        for stop in min(start + FIRST_LOOK, len(times)), len(times):
             if start < stop:
                 full = times[start:stop] - times[start - back : stop - back] < lifetime
                 if full[at := full.argmax()]:
@@ -135,28 +135,32 @@ class Window:
         One sort puts each leaf's arrivals side by side, in order of time.
         """
         live, rank = _numbered(need != NEVER)
-        ranks = np.concatenate([rank.take(self.leaves), rank.take(leaves)])
-        (times,) = (ranks > 0).nonzero()
-        ranks = ranks.take(times)
-        order = ranks.argsort(kind="stable")
-        times, ranks = times.take(order), ranks.take(order)
+        ranks = np.concatenate([rank.take(self.leaves), rank.take(leaves, mode="wrap")])
+        # A key is a rank and a time in one number. Keys of two leaves are never within reach.
+        stride = 2 * len(ranks)
+        reach = min(self.lifetime, len(ranks))
+        keys = _sorted_keys(ranks, stride, len(live))
         for count in set(need.take(live).tolist()):
-            last, first = slice(count - 1, None), slice(max(0, len(times) - count + 1))
-            full = (times[last] - times[first] < self.lifetime) & (ranks[last] == ranks[first])
-            found = live.take(np.bincount(ranks[last][full]).nonzero()[0] - 1)
+            arriving = keys[count - 1 :]
+            (full,) = (arriving - keys[: len(arriving)] < reach).nonzero()
+            if not len(full):
+                continue
+            found = live.take(np.bincount(arriving.take(full) // stride).nonzero()[0] - 1)
             for leaf in found[need.take(found) == count].tolist():
-                own = times[
-                    ranks.searchsorted(rank[leaf]) : ranks.searchsorted(rank[leaf], "right")
-                ]
-                yield leaf, Arrivals(own, np.arange(len(own)), self._gather(own, rows))
+                base = rank.item(leaf) * stride
+                first, last = keys.searchsorted(np.array([base, base + stride], keys.dtype))
+                times = np.subtract(keys[first:last], base, dtype=np.intp)
+                yield leaf, Arrivals(times, np.arange(len(times)), self._gather(times, rows))
 
     def _gather(self, times: np.ndarray, rows: Rows) -> np.ndarray:
         """Collect the rows of some times from the window and the batch after it, as columns."""
         columns = np.empty((self._rows.shape[1], len(times)))
         if old := int(times.searchsorted(len(self))):
             columns[:, :old] = self._rows_at(times[:old]).T
-        for start in range(old, len(times), PIECE):
-            columns[:, start : start + PIECE] = rows[times[start : start + PIECE] - len(self)].T
+        for start in range(old, len(times), ROWS_AT_ONCE):
+            columns[:, start : start + ROWS_AT_ONCE] = rows[
+                times[start : start + ROWS_AT_ONCE] - len(self)
+            ].T
         return columns
 
     def _rows_at(self, times: np.ndarray) -> np.ndarray:
@@ -181,6 +185,16 @@ class Window:
             self._rows, self._leaves = np.empty((room, rows.shape[1])), np.empty(room, np.intp)
         self._rows[:at], self._leaves[:at] = rows[kept], leaves[kept]
         return at
+
+
+def _sorted_keys(ranks: np.ndarray, stride: int, n_ranks: int) -> np.ndarray:
+    """Return rank * stride + time for each arrival whose rank is not 0, in ascending order."""
+    (times,) = (ranks > 0).nonzero()
+    ranks = ranks.take(times, mode="wrap")  # quicker than checking the bounds
+    keys = ranks.astype(np.int32 if (n_ranks + 1) * stride < 2**31 else np.int64)
+    keys *= stride
+    keys += times.astype(keys.dtype)
+    return keys.take(ranks.argsort(kind="stable"), mode="wrap")
 
 
 def _numbered(chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

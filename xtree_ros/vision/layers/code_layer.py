@@ -17,16 +17,17 @@ from xtree_ros.vision.layers.vocabulary import Vocabulary
 from xtree_ros.vision.settings import Settings
 
 USAGE_FRAMES = 1000  # about this many learned frames make up `usage`
-SPENT = 0.8  # the share of the unused budget that one spell of learning may spend
-SAMPLE = 127  # codes of a frame by which the concepts' fit is judged
-WITNESSES = 2048  # recent codes on which a change of meaning is looked for
-RENEWAL = 1_000_000  # added to a serial each time that its concept's meaning changes
+PHASE_SHARE = 0.8  # the share of the unused budget that one learning phase may spend
+JUDGED_CODES = 127  # codes of a frame by which the concepts' fit is judged
+PROBES = 2048  # recent codes on which a change of meaning is looked for
+PROBES_A_FRAME = 32  # that each judged frame adds to them
+SERIAL_STEP = 1_000_000  # added to a serial each time that its concept's meaning changes
 
 
 class CodeLayer(Layer):
     """Learns for `settle_frames` frames, and then only watches how well its concepts fit.
 
-    If they come to fit badly, another spell of learning spends more of the budget, and each
+    If they come to fit badly, another learning phase spends more of the budget, and each
     concept whose meaning then changes gets a new serial.
 
     Attributes:
@@ -40,11 +41,11 @@ class CodeLayer(Layer):
         super().__init__(settings, size, learner)
         self.usage = np.zeros(size, np.float32)
         self.frames_learned = 0
-        self._per_frame = per_frame
+        self._per_frame = per_frame  # codes learned from each frame; 0 is all
         self._settling = Settling(settings.settle_frames)
-        self._renewals = np.zeros(size, np.int64)
-        self._witnesses = np.zeros(0, np.int64)
-        self._allow_more()
+        self._renewals = np.zeros(size, np.int64)  # how often each id's meaning has changed
+        self._probes = np.zeros(0, np.int64)
+        self._raise_budget()
         self._vocabulary = self._new_vocabulary()
 
     @property
@@ -54,13 +55,13 @@ class CodeLayer(Layer):
 
     def serials(self) -> np.ndarray:
         serials = self.learner.serials()
-        return serials + RENEWAL * self._renewals[: len(serials)] * (serials > 0)
+        return serials + SERIAL_STEP * self._renewals[: len(serials)] * (serials > 0)
 
     def state(self) -> State:
         arrays: dict[str, np.ndarray] = {
             "usage": self.usage.copy(),
             "renewals": self._renewals.copy(),
-            "witnesses": self._witnesses,
+            "witnesses": self._probes,
         }
         state = State("layer", {"frames_learned": self.frames_learned}, arrays)
         state.add("learner", self.learner.state())
@@ -80,10 +81,10 @@ class CodeLayer(Layer):
         if self.size > len(usage):
             self._settling.unsettle()
         if self.size > len(usage) or not self.settings.settle_frames:
-            self._allow_more()
+            self._raise_budget()
         self._vocabulary = self._new_vocabulary()
-        self._witnesses = state.array("witnesses", np.int64, None)
-        require(self._vocabulary.are_codes(self._witnesses), "a code is out of range")
+        self._probes = state.array("witnesses", np.int64, None)
+        require(self._vocabulary.are_codes(self._probes), "a code is out of range")
 
     @abstractmethod
     def _new_vocabulary(self) -> Vocabulary:
@@ -105,33 +106,33 @@ class CodeLayer(Layer):
         if not self.settings.settle_frames:
             return
         if not self.frames_learned % JUDGE_EVERY:
-            sample = codes.take(self._next_sample(len(codes), SAMPLE))
-            self._witnesses = np.concatenate([self._witnesses, sample[:32]])[-WITNESSES:]
+            sample = codes.take(self._next_sample(len(codes), JUDGED_CODES))
+            self._probes = np.concatenate([self._probes, sample[:PROBES_A_FRAME]])[-PROBES:]
             self._settling.judge(self._vocabulary.misfit(sample))
         self._settling.count_frame()
         if self._settling.fits_badly and len(self) < self.size:
             self._settling.unsettle()
-            self._allow_more()
-            self._vocabulary = self._new_vocabulary()
+            self._raise_budget()
 
     def _teach(self, codes: np.ndarray) -> None:
+        """Pass codes to the learner. After the first phase, note whose meaning that changes."""
         order = self._next_sample(len(codes), self._per_frame)
         if not self._settling.has_settled:
             self._vocabulary.learn(codes, order)
             return
-        witnesses = np.concatenate([self._witnesses, codes.take(order[:WITNESSES])])
-        before = self._vocabulary.label(witnesses)
+        probes = np.concatenate([self._probes, codes.take(order[:PROBES])])
+        before = self._vocabulary.label(probes)
         self._vocabulary.learn(codes, order)
-        after = self._vocabulary.label(witnesses)
+        after = self._vocabulary.label(probes)
         changed = np.union1d(before[before != after], after[before != after])
         self._renewals[changed[changed >= 0]] += 1
 
-    def _allow_more(self) -> None:
+    def _raise_budget(self) -> None:
         """Give the learner more of the budget, and keep some for surroundings that come later."""
-        used, share = self.learner.n_ids, SPENT if self.settings.settle_frames else 1
+        used, share = self.learner.n_ids, PHASE_SHARE if self.settings.settle_frames else 1
         budget = max(1, used + math.ceil(share * (self.size - used)))
         if budget != self.learner.max_concepts:
-            self._restore_learner(self.learner.state(), budget)
+            self.learner.set_budget(budget)
 
     def _next_sample(self, total: int, count: int) -> np.ndarray:
         """Choose codes in a shuffled order; in raster order a learner learns the layout."""

@@ -12,7 +12,7 @@ from xtree_ros.vision.layers.pooling import Labels
 from xtree_ros.vision.layers.vocabulary import Vocabulary
 from xtree_ros.vision.settings import Settings
 
-ROWS, COLUMNS = 30, 40
+ROWS, COLUMNS = 30, 40  # of the image of log-chroma
 SHADOW = 0.1  # of a channel's mean, added to it so that the noise of dark pixels is no colour
 # From the logarithms of blue, green and red to red against blue, and green against purple.
 OPPONENTS = np.array([[-1, 0, 1] / np.sqrt(2), [-1, 2, -1] / np.sqrt(6)], np.float32)
@@ -21,6 +21,9 @@ GREY = 4  # the bin in the middle of which grey lies
 STEP = 0.15  # of log-chroma from one bin to the next
 POINTS = np.stack(np.divmod(np.arange(BINS**2), BINS), axis=1) + 0.5  # code -> the learner's row
 PER_FRAME = 500  # pixels learned at a time
+LIFETIME = 4 * PER_FRAME  # pixels for which a member of the X-tree counts
+MAX_MEMBERS = 20  # so that a colour needs about 0.5% of the recent pixels to become a concept
+MIN_SIZE = 2  # bins; boxes are cut down to a single one
 
 
 def reduced(bgr: np.ndarray) -> np.ndarray:
@@ -49,7 +52,15 @@ class ColourLayer(CodeLayer):
     _learn_every = 3  # colours change slowly, and each batch has a cost of its own
 
     def __init__(self, settings: Settings) -> None:
-        tree = XTree([0, 0], [BINS, BINS], 2000, 20, 1, min_size=2, seed=settings.seed)
+        tree = XTree(
+            low=[0, 0],
+            high=[BINS, BINS],
+            lifetime=LIFETIME,
+            max_members=MAX_MEMBERS,
+            split_candidates=1,
+            min_size=MIN_SIZE,
+            seed=settings.seed,
+        )
         super().__init__(settings, settings.max_colours, tree, PER_FRAME)
 
     def label(self, chroma: np.ndarray | None, learn: bool) -> Labels:

@@ -19,7 +19,7 @@ from xtree_ros.vision.layers.surfaces.labeller import Labeller
 from xtree_ros.vision.settings import Settings
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Concepts:
     """One frame in terms of concepts. The index of a concept that does not exist holds 0.
 

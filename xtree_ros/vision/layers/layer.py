@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import Any
 
 import numpy as np
 
@@ -49,18 +48,10 @@ class Layer(ABC):
     def restore(self, state: State) -> None:
         """Fill a new layer from a snapshot. The layer's own settings win over the snapshot's."""
 
-    def _restore_learner(self, saved: State, budget: int | None) -> None:
-        """Go on from what a learner had learned, with the present one's settings and a budget."""
-        present = self.learner.state()
-        require(saved.kind == present.kind, "a layer has another kind of learner")
-        values: dict[str, Any] = {**saved.values, "max_concepts": budget}
-        changeable = ["seed", "lifetime", "max_members", "split_candidates"]
-        if values["seed"] != present.values["seed"]:
-            changeable.append("generator")
-        values |= {name: present.values[name] for name in changeable if name in present.values}
-        arrays = dict(saved.arrays)
-        if "space" in present.arrays:  # an X-tree's bounds and its `min_size`
-            arrays["space"] = present.arrays["space"]
-        revision = self.learner.revision
-        self.learner = type(self.learner).from_state(State(saved.kind, values, arrays))
-        self.learner.revision = max(self.learner.revision, revision + 1)
+    def _restore_learner(self, saved: State, budget: int) -> None:
+        """Go on from what a learner had learned, with the present one's parameters and a budget."""
+        require(saved.kind == self.learner.kind, "a layer has another kind of learner")
+        loaded = type(self.learner).from_state(saved)
+        loaded.copy_parameters(self.learner)
+        loaded.set_budget(budget)
+        self.learner = loaded

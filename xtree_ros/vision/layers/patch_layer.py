@@ -39,16 +39,16 @@ class PatchLayer(CodeLayer):
 
     def code(self, grey: np.ndarray, borrowed: bool = True) -> Coded:
         """Scale a grey frame, and cut it into patches. A `borrowed` frame may change later."""
-        s, larger = self.settings, grey
-        if self._in_any_light and 0 < s.width < grey.shape[1]:
-            fine, larger = patches.finely_scaled(grey, s.width)
-            images = patches.pyramid(fine, 0, s.levels)
-            image = cv2.convertScaleAbs(images[0], alpha=1 / patches.FINE)
+        settings, larger = self.settings, grey
+        if self._normalises_light and 0 < settings.width < grey.shape[1]:
+            fine, larger = patches.finely_scaled(grey, settings.width)
+            images = patches.pyramid(fine, 0, settings.levels)
+            image = cv2.convertScaleAbs(images[0], alpha=1 / patches.FINE_STEPS)
         else:
-            images = patches.pyramid(grey, s.width, s.levels)
+            images = patches.pyramid(grey, settings.width, settings.levels)
             image = images[0].copy() if borrowed else images[0]
-        codes = patches.encode(images, s.stride, s.normalise, self.margins(images[0]))
-        layouts = tuple(patches.layout(each.shape, s.stride) for each in images)
+        codes = patches.encode(images, settings.stride, settings.normalise, self.margins(images[0]))
+        layouts = tuple(patches.layout(each.shape, settings.stride) for each in images)
         return Coded(image, larger, codes, layouts)
 
     def label(self, coded: Coded, learn: bool) -> Labels:
@@ -61,7 +61,7 @@ class PatchLayer(CodeLayer):
 
     def margins(self, image: np.ndarray) -> patches.Margins:
         """Return the differences that are too small to count in this image."""
-        return patches.Margins.relative_to(image) if self._in_any_light else patches.ABSOLUTE
+        return patches.Margins.relative_to(image) if self._normalises_light else patches.ABSOLUTE
 
     def prototypes(self) -> np.ndarray:
         """Return each concept as a 3x3 picture, from 0 (dark) to 1 (bright)."""
@@ -69,10 +69,10 @@ class PatchLayer(CodeLayer):
 
     def restore(self, state: State) -> None:
         super().restore(state)
-        self.learner.predict(patches.decode(np.array([0, patches.N_CODES - 1])))  # of patches?
+        self.learner.predict(np.zeros((1, 9)))  # raises unless its rows are patches
 
     @property
-    def _in_any_light(self) -> bool:
+    def _normalises_light(self) -> bool:
         return self.settings.normalise and self.settings.normalise_light
 
     def _new_vocabulary(self) -> PatchVocabulary:
@@ -80,8 +80,15 @@ class PatchLayer(CodeLayer):
         return XTreeVocabulary(learner) if isinstance(learner, XTree) else PatchVocabulary(learner)
 
 
-def _new_learner(s: Settings) -> Learner:
-    if s.learner == "scent":
-        return Scent(seed=s.seed, rules=s.scent_rules)
-    own = s.lifetime, s.max_members, s.split_candidates, s.min_size
-    return XTree(np.zeros(9), np.ones(9), *own, seed=s.seed)
+def _new_learner(settings: Settings) -> Learner:
+    if settings.learner == "scent":
+        return Scent(seed=settings.seed, rules=settings.scent_rules)
+    return XTree(
+        low=np.zeros(9),
+        high=np.ones(9),
+        lifetime=settings.lifetime,
+        max_members=settings.max_members,
+        split_candidates=settings.split_candidates,
+        min_size=settings.min_size,
+        seed=settings.seed,
+    )

@@ -14,12 +14,15 @@ import numpy as np
 
 N_CODES = 4**9
 GRADES = (np.arange(4) + 0.5) / 4  # what a learner sees: the middle of each quarter of 0 to 1
-NOISE = 3  # grey values added to a patch's contrast, so that noise is not stretched into edges
+NOISE_MARGIN = (
+    3  # grey values added to a patch's contrast, so that noise is not stretched into edges
+)
 NOISE_SHARE = 0.2  # the same, as a share of the whole image's contrast
-TIE_SHARE = 0.05
+TIE_SHARE = 0.05  # of that contrast: a pixel that is no further below the mean counts as above it
 LEAST_CONTRAST = 8  # grey values; what a flatter image shows is mostly noise
-FINE = 4  # steps to a grey value in a 16-bit image
-BAND = 18_000  # patches coded at a time; more would each time be fresh memory, slow to touch
+CONTRAST_ROWS = 120  # of an image, at most, on which its contrast is measured
+FINE_STEPS = 4  # steps to a grey value in a 16-bit image
+BAND = 36_000  # patches coded at a time; more would overflow the processor's cache
 
 THIRDS = GRADES[(np.arange(64)[:, None] >> [0, 2, 4]) & 3]  # six bits -> a row of three pixels
 
@@ -27,14 +30,14 @@ THIRDS = GRADES[(np.arange(64)[:, None] >> [0, 2, 4]) & 3]  # six bits -> a row 
 class Margins(NamedTuple):
     """The differences within a patch that are too small to count, in the image's own units."""
 
-    noise: float = NOISE  # added to the patch's contrast
+    noise: float = NOISE_MARGIN  # added to the patch's contrast
     tie: float = 0.0  # a pixel that is no further below the patch's mean counts as above it
 
     @classmethod
     def relative_to(cls, image: np.ndarray) -> Margins:
         """Return margins that grow with an image's contrast, so that the light changes no code."""
-        least = LEAST_CONTRAST * (1 if image.dtype == np.uint8 else FINE)
-        sample = image[:: 1 + len(image) // 120]
+        least = LEAST_CONTRAST * (1 if image.dtype == np.uint8 else FINE_STEPS)
+        sample = image[:: 1 + len(image) // CONTRAST_ROWS]
         contrast = max(least, cv2.meanStdDev(sample)[1].item())
         return cls(NOISE_SHARE * contrast, TIE_SHARE * contrast)
 
@@ -49,7 +52,7 @@ def finely_scaled(grey: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]
     """
     height = _height(grey, width)
     larger = halved_towards(grey, 2 * width, 2 * height)
-    return resized(np.multiply(larger, FINE, dtype=np.uint16), width, height), larger
+    return resized(np.multiply(larger, FINE_STEPS, dtype=np.uint16), width, height), larger
 
 
 def pyramid(grey: np.ndarray, width: int, levels: int) -> list[np.ndarray]:
@@ -70,6 +73,7 @@ def _height(image: np.ndarray, width: int) -> int:
 
 
 def resized(grey: np.ndarray, width: int, height: int) -> np.ndarray:
+    """Resize an image, by averaging if it shrinks. One of that size already is not copied."""
     grey = halved_towards(grey, width, height)
     if grey.shape == (height, width):
         return grey
@@ -114,6 +118,7 @@ class Decoded:
 
 
 def halved(image: np.ndarray) -> np.ndarray:
+    """Average each 2x2 pixels. An odd last row or column is dropped."""
     height, width = image.shape[0] // 2, image.shape[1] // 2
     even = image[: 2 * height, : 2 * width]
     return cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
@@ -141,11 +146,16 @@ def _bands(images: Sequence[np.ndarray], stride: int) -> Iterator[np.ndarray]:
 def _pixels(image: np.ndarray, stride: int) -> np.ndarray:
     """Return 9 rows: the grey value at each position of every patch."""
     rows, columns = layout(image.shape, stride)
+    pixels = np.empty((3, 3, rows, columns), np.int16)
     if stride == 3:  # OpenCV takes every third byte much faster than NumPy
-        across = cv2.split(np.ascontiguousarray(image[:, : 3 * columns]).reshape(-1, columns, 3))
+        lines = image[: 3 * rows, : 3 * columns].reshape(rows, 3, -1).swapaxes(0, 1)
+        for x, plane in enumerate(cv2.split(np.ascontiguousarray(lines).reshape(3, -1, 3))):
+            pixels[:, x] = plane.reshape(3, rows, columns)
     else:
-        across = [image[:, x::stride][:, :columns] for x in range(3)]
-    pixels = np.array([part[y::stride][:rows] for y in range(3) for part in across], np.int16)
+        whole = np.ascontiguousarray(image, np.int16)
+        down, across = whole.strides
+        steps = down, across, stride * down, stride * across
+        pixels[:] = np.ndarray(pixels.shape, np.int16, whole, strides=steps)
     return pixels.reshape(9, -1)
 
 
@@ -160,7 +170,8 @@ def _grades(pixels: np.ndarray, margins: Margins) -> np.ndarray:
     above = (pixels >= -round(9 * margins.tie)).view(np.uint8)
     np.abs(pixels, out=pixels)
     apart = pixels.view(np.uint16)
-    near = apart <= (apart.sum(axis=0, dtype=np.uint16) + round(81 * margins.noise)) // 12
+    deviation = apart.sum(axis=0, dtype=np.uint16)  # 81 times the patch's mean deviation
+    near = apart <= (deviation + round(81 * margins.noise)) // 12  # 3/4 of a ninth is a twelfth
     above *= 3
     above ^= near.view(np.uint8)  # 0 and 3 are far, and 1 and 2 near
     return above

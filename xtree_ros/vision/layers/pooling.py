@@ -52,6 +52,7 @@ def _cells(layouts: Layouts, rows: int, columns: int, bins: int) -> tuple[np.nda
     """Return where each label's cell counts its concept 0, and one over each cell's size."""
 
     def cut(labels: int, cells: int) -> np.ndarray:
+        """Return the cell in which the middle of each label lies, along one side."""
         return (2 * np.arange(labels) + 1) * cells // (2 * labels)
 
     cells = np.concatenate(

@@ -10,8 +10,11 @@ import numpy as np
 
 from xtree_ros.vision.layers.pooling import Labels
 
-BANDS = 6
-HALVES_WEIGHT, COLOUR_WEIGHT = 0.7, 0.5  # against the patches in the bands
+BANDS = 6  # level strips of a view, each of which is described by itself
+HALVES_WEIGHT = 0.7  # of the left and right halves, against the patches in the bands
+COLOUR_WEIGHT = 0.5  # of the colours in the bands, likewise
+PATTERN_SHARPNESS = 6  # the power of a concept's correlation with a pattern; more favours the best
+HUE_SHARPNESS = 3  # a colour's weight falls by e to this power at one HUE_STEP from a hue
 STRONG = 0.8  # the contrast from which none of a patch concept counts as flat
 HUE_STEP = 0.25  # of log-chroma, between neighbouring hues
 HUES = HUE_STEP * np.array([(red, green) for red in range(-2, 3) for green in range(-1, 2)])
@@ -37,7 +40,7 @@ def patch_kinds(prototypes: np.ndarray) -> np.ndarray:
     """Share each patch concept among the patterns and, in the last column, flatness."""
     patches = _centred(prototypes.reshape(-1, 9))
     contrast = np.linalg.norm(patches, axis=1, keepdims=True)
-    likeness = np.maximum(0, patches @ PATTERNS.T / (contrast + 1e-6)) ** 6
+    likeness = np.maximum(0, patches @ PATTERNS.T / (contrast + 1e-6)) ** PATTERN_SHARPNESS
     shares = _shared(likeness) * np.minimum(contrast / STRONG, 1)
     return np.c_[shares, np.maximum(0, 1 - shares.sum(axis=1))].astype(np.float32)
 
@@ -45,7 +48,7 @@ def patch_kinds(prototypes: np.ndarray) -> np.ndarray:
 def colour_kinds(prototypes: np.ndarray) -> np.ndarray:
     """Share each colour concept among the hues that are near it."""
     steps = np.linalg.norm(prototypes[:, None] - HUES, axis=2) / HUE_STEP
-    return _shared(np.exp(-3 * steps**2)).astype(np.float32)
+    return _shared(np.exp(-HUE_SHARPNESS * steps**2)).astype(np.float32)
 
 
 def describe(patches: Labels, colours: Labels, kinds: tuple[np.ndarray, np.ndarray]) -> np.ndarray:

@@ -9,11 +9,11 @@ import numpy as np
 
 from xtree_ros.vision.layers.patches import halved, halved_towards
 
-ROWS, COLUMNS = 48, 64
-DARK = 64  # a mean grey value
+ROWS, COLUMNS = 48, 64  # of the small picture; a cell is 4x4 of its pixels
+DARK = 64  # the mean grey value below which a sensor's noise may move the cells
 MOST_NOISE = 10  # grey values by which noise can move the cells
-NOISE_LEFT = 0.6  # the cells keep less than this share of the small picture's noise
-FINE = 8  # single pixels must change this many times more than large cells
+CELL_NOISE_SHARE = 0.6  # the cells keep less than this share of the small picture's noise
+TEXTURE_FACTOR = 8  # single pixels must change this many times more than large cells
 
 
 class Sketch:
@@ -32,10 +32,8 @@ class Sketch:
         """The middle of the frame, at its own sharpness."""
         if self._grain is not None:
             return self._grain
-        top, left = (
-            max(0, (have - want) // 2)
-            for have, want in zip(self._image.shape, (ROWS, COLUMNS), strict=True)
-        )
+        height, width = self._image.shape
+        top, left = max(0, (height - ROWS) // 2), max(0, (width - COLUMNS) // 2)
         return cv2.resize(self._image[top : top + ROWS, left : left + COLUMNS], (COLUMNS, ROWS))
 
     @property
@@ -54,11 +52,12 @@ class Sketch:
         change = _unexplained(self._cells, before._cells)
         if cv2.mean(self.pixels)[0] < DARK:
             if least <= change < MOST_NOISE:
-                return change >= NOISE_LEFT * _unexplained(
-                    _centred(self.pixels), _centred(before.pixels)
-                )
+                in_pixels = _unexplained(_centred(self.pixels), _centred(before.pixels))
+                return change >= CELL_NOISE_SHARE * in_pixels
         elif self.contrast < least:
-            return _unexplained(_centred(self.grain), _centred(before.grain)) >= FINE * least
+            return (
+                _unexplained(_centred(self.grain), _centred(before.grain)) >= TEXTURE_FACTOR * least
+            )
         return change >= least
 
     @cached_property

@@ -10,6 +10,7 @@ from xtree_ros.storage.state import State, require
 SPACING = 0.1  # the least distance between two views' rows
 HEAVIEST = 10  # frames; without a limit, a long stay would outweigh every new place
 PICTURE = (64, 48)  # width and height
+TALLEST = 256  # pixels, of a picture in its true shape
 
 
 class ViewSample:
@@ -24,7 +25,7 @@ class ViewSample:
         self._rows = np.zeros((capacity, width), np.float32)
         self._pictures = np.zeros((capacity, PICTURE[1], PICTURE[0], 3), np.uint8)
         self._heights = np.zeros(capacity, np.int64)  # that would give each picture its true shape
-        self._frames = np.zeros(capacity, np.int64)  # of the frames that each view stands for
+        self._frames = np.zeros(capacity, np.int64)  # how many frames each view stands for
         self._apart = np.full((capacity, capacity), np.inf, np.float32)
         self._spacing = SPACING
 
@@ -55,11 +56,11 @@ class ViewSample:
         index = int(self._apart.argmin()) // self.capacity if full else self._count
         if full:
             self._weigh(self._apart[index].argmin(), self._frames[index])
-        self._put(index, row)
+        self._put(index, row, apart)
         self._frames[index] = 1
         larger = cv2.resize(frame, (2 * PICTURE[0], 2 * PICTURE[1]))
         self._pictures[index] = np.atleast_3d(cv2.resize(larger, PICTURE))
-        self._heights[index] = np.clip(PICTURE[0] * frame.shape[0] // frame.shape[1], 1, 256)
+        self._heights[index] = np.clip(PICTURE[0] * frame.shape[0] // frame.shape[1], 1, TALLEST)
         return True
 
     def picture(self, row: np.ndarray) -> np.ndarray:
@@ -83,20 +84,20 @@ class ViewSample:
         counts = state.array("counts", np.int64, len(rows))
         require(((counts >= 1) & (counts <= HEAVIEST)).all(), "a view's weight is out of range")
         require((abs(rows) <= 2).all(), "a view is out of range")
-        require(((heights >= 1) & (heights <= 256)).all(), "a picture's height is out of range")
+        require(((heights >= 1) & (heights <= TALLEST)).all(), "a picture's height is out of range")
         for index, row in enumerate(rows[: self.capacity]):
-            self._put(index, row)
+            self._put(index, row, distances(self.rows, row))
             self._pictures[index], self._heights[index] = pictures[index], heights[index]
             self._frames[index] = counts[index]
 
     def _weigh(self, index: np.intp, frames: int) -> None:
         self._frames[index] = min(self._frames[index] + frames, HEAVIEST)
 
-    def _put(self, index: int, row: np.ndarray) -> None:
+    def _put(self, index: int, row: np.ndarray, apart: np.ndarray) -> None:
+        """Store a view that lies so far apart from each of the views that were there before."""
         self._rows[index], self._count = row, max(self._count, index + 1)
-        apart = distances(self.rows, row)
-        apart[index] = np.inf
-        self._apart[index, : self._count] = self._apart[: self._count, index] = apart
+        self._apart[index, : len(apart)] = self._apart[: len(apart), index] = apart
+        self._apart[index, index] = np.inf
         if self._count == self.capacity:
             self._spacing = float(self._apart.min())
 

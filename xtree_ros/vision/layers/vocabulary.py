@@ -17,10 +17,11 @@ from xtree_ros.learners.base import Learner
 from xtree_ros.learners.xtree.tree import XTree
 from xtree_ros.vision.layers import patches
 
-UNKNOWN = -2
+UNKNOWN = -2  # the label of a code that the learner has not been asked about
+UNBEATABLE = 255  # the score of such a code, so that no new concept claims it unasked
 CHUNK = 1024  # codes compared with all the concepts at a time
-FIRST = 4096  # codes that a new tree learns apart: most cuts come early, and cost less on few
-MANY = 8  # tightened concepts, from which it is quicker to forget all labels than theirs
+FIRST_BATCH = 4096  # codes that a new tree learns apart: most cuts come early, and cost less on few
+MANY_CHANGES = 8  # concepts; if more have changed, it is quicker to forget all the labels
 
 
 class Vocabulary(ABC):
@@ -38,7 +39,7 @@ class Vocabulary(ABC):
     def label(self, codes: np.ndarray) -> np.ndarray:
         """Return each code's nearest concept."""
         self._catch_up()
-        labels = self._labels.take(codes)
+        labels = self._labels.take(codes, mode="wrap")  # quicker than checking the bounds
         (unknown,) = (labels == UNKNOWN).nonzero()
         if len(unknown):
             asked = codes.take(unknown)
@@ -78,7 +79,8 @@ class PatchVocabulary(Vocabulary):
 
     def mean_similarity(self, codes: np.ndarray) -> Callable[[], np.ndarray]:
         """Return a function for the codes' mean similarity to the concepts as they are now."""
-        return partial(_mean_similarity, copy.deepcopy(self.learner), codes)
+        # SCENT replaces its arrays and never writes to them, so a shallow copy is a snapshot.
+        return partial(_mean_similarity, copy.copy(self.learner), codes)
 
     def misfit(self, codes: np.ndarray) -> float:
         return float(1 - self.learner.transform(self._rows(codes)).max(axis=1, initial=0).mean())
@@ -99,16 +101,19 @@ class XTreeVocabulary(PatchVocabulary):
     def __init__(self, learner: XTree) -> None:
         super().__init__(learner)
         self._leaves = np.full(patches.N_CODES, 0, np.uint16)
+        # For each code that has a label: how many of its pixels lie in that concept's box.
+        self._scores = np.full(patches.N_CODES, UNBEATABLE, np.uint8)
         self._blocks: list[tuple[slice, ...]] = [(slice(0, 4),) * 9]  # of the table, by node
         self._matches = self._row_matches()
 
     def learn(self, codes: np.ndarray, order: np.ndarray) -> None:
-        if self.learner.n_nodes == 1 and len(order) > 2 * FIRST:
-            self.learn(codes, order[:FIRST])
-            order = order[FIRST:]
+        if self.learner.n_nodes == 1 and len(order) > 2 * FIRST_BATCH:
+            self.learn(codes, order[:FIRST_BATCH])
+            order = order[FIRST_BATCH:]
         if len(self._blocks) < self.learner.n_nodes:
             self._follow_splits()
-        leaves = self._leaves.take(codes).take(order)  # in raster order, look-ups hit the cache
+        # The leaves are shuffled and not the codes: in raster order, look-ups hit the cache.
+        leaves = self._leaves.take(codes, mode="wrap").take(order, mode="wrap")
         self.learner.learn_placed(patches.Decoded(codes, order), leaves)
 
     def mean_similarity(self, codes: np.ndarray) -> Callable[[], np.ndarray]:
@@ -119,7 +124,9 @@ class XTreeVocabulary(PatchVocabulary):
         nearest = np.full(len(codes), -1)
         for start in range(0, len(codes) if self.learner.n_concepts else 0, CHUNK):
             part = slice(start, start + CHUNK)
-            nearest[part] = self._pixels_inside(codes[part]).argmax(axis=1)
+            scores = self._pixels_inside(codes[part])
+            nearest[part] = best = scores.argmax(axis=1)
+            self._scores[codes[part]] = scores[np.arange(len(best)), best]
         return nearest
 
     def misfit(self, codes: np.ndarray) -> float:
@@ -136,16 +143,28 @@ class XTreeVocabulary(PatchVocabulary):
         return top
 
     def _forget(self) -> None:
+        """Drop the labels that tightened boxes may have lost, and let new concepts win theirs."""
         before, self._matches = self._matches, self._row_matches()
-        if before.shape != self._matches.shape:
-            super()._forget()
-            return
-        tightened = np.flatnonzero((before != self._matches).any(axis=(0, 1))).tolist()
-        if len(tightened) > MANY:
-            super()._forget()
+        n_old = before.shape[2]
+        tightened = np.flatnonzero((before != self._matches[..., :n_old]).any(axis=(0, 1))).tolist()
+        new = range(n_old, self.learner.n_concepts)
+        if not n_old or len(tightened) + len(new) > MANY_CHANGES:
+            self._labels.fill(UNKNOWN)
+            self._scores.fill(UNBEATABLE)
             return
         for concept in tightened:
-            self._labels[(self._labels == concept).nonzero()] = UNKNOWN
+            has_fallen = self._all_scores(concept) < self._scores
+            (lost,) = (has_fallen & (self._labels == concept)).nonzero()
+            self._labels[lost], self._scores[lost] = UNKNOWN, UNBEATABLE
+        for concept in new:
+            scores = self._all_scores(concept)
+            (won,) = (scores > self._scores).nonzero()  # the lower id keeps a tie
+            self._labels[won], self._scores[won] = concept, scores.take(won)
+
+    def _all_scores(self, concept: int) -> np.ndarray:
+        """Count, for every code there is, the pixels that lie in one concept's box."""
+        top, middle, bottom = self._matches[..., concept]
+        return np.add.outer(bottom, np.add.outer(middle, top).ravel()).ravel()
 
     def _follow_splits(self) -> None:
         """Write the leaves that are new since the last time into the table."""
@@ -184,8 +203,8 @@ def _distinct(codes: np.ndarray) -> np.ndarray:
 
 
 def _mean_matches(matches: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    counts = np.array([np.bincount(third, minlength=64) for third in patches.thirds(codes)], float)
-    return np.tensordot(counts, matches, 2) / (9 * len(codes))
+    counts = np.concatenate([np.bincount(third, minlength=64) for third in patches.thirds(codes)])
+    return counts.astype(float) @ matches.reshape(len(counts), -1) / (9 * len(codes))
 
 
 def _mean_similarity(learner: Learner, codes: np.ndarray) -> np.ndarray:
