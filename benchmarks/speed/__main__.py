@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
 from benchmarks.common import data_parser, read_frames
-from benchmarks.speed import inputs, peers, scaling, trees
+from benchmarks.speed import against, inputs, peers, scaling, trees
 
 PARTS = ("peers", "slow-peers", "defaults", "sizes", "budgets", "million", "one-by-one")
 
@@ -28,23 +29,31 @@ def plot(results: list[peers.Result], path: Path) -> None:
 
 def main() -> None:
     parser = data_parser(__doc__)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--only", nargs="+", choices=PARTS, help="the default is all of them")
+    parser.add_argument(
+        "--against",
+        type=Path,
+        metavar="FOLDER",
+        help="time a default frame beside that of another checkout, and no part that --only omits",
+    )
     parser.add_argument("--plot", type=Path, default=Path("out/speed.png"))
     args = parser.parse_args()
+    if args.against and not (args.against / "xtree_ros" / "__init__.py").is_file():
+        parser.error(f"{args.against} is not a checkout of xtree_ros")
     cold, later = (inputs.read(args.data, parts) for parts in (inputs.COLD, inputs.LATER))
-    photos = read_frames(args.data / "photos")
-    parts = (
-        lambda: plot(peers.compare(cold, later), args.plot),
-        lambda: peers.one_row_at_a_time(cold),
-        lambda: scaling.defaults(cold, later),
-        lambda: scaling.sizes(photos),
-        lambda: scaling.budgets(cold),
-        trees.million,
-        trees.one_by_one,
-    )
-    for name, part in zip(PARTS, parts, strict=True):
-        if name in args.only:
-            part()
+    parts: dict[str, Callable[[], None]] = {
+        "peers": lambda: plot(peers.compare(cold, later), args.plot),
+        "slow-peers": lambda: peers.one_row_at_a_time(cold),
+        "defaults": lambda: scaling.defaults(cold, later),
+        "sizes": lambda: scaling.sizes(read_frames(args.data / "photos")),
+        "budgets": lambda: scaling.budgets(cold),
+        "million": trees.million,
+        "one-by-one": trees.one_by_one,
+    }
+    if args.against:
+        against.compare(args.against.resolve(), cold, later)
+    for name in args.only or (() if args.against else PARTS):
+        parts[name]()
 
 
 if __name__ == "__main__":

@@ -8,7 +8,21 @@ from typing import Any
 import cv2
 import numpy as np
 
+from benchmarks.common import milliseconds
+
 Frames = list[np.ndarray]
+TURN = 25  # frames that one contender is timed on before the next has its turn
+FRAME_NS = 10**9 // 30
+OUTPUTS = (
+    "vector",
+    "grid",
+    "similarity",
+    "colour",
+    "colour_grid",
+    "surface_vector",
+    "classes",
+    "ground",
+)
 PATCHES_ALONE: dict[str, Any] = {
     "width": 0,
     "stride": 3,
@@ -34,6 +48,16 @@ COLD = {
     "places/gardens/night_right": slice(50),
 }
 LATER = {"sequences/kitchen": slice(150, 300), "places/gardens/day_right": slice(50)}
+
+
+def time_every_output(encoder: Any, frames: Frames, first_number: int = 0) -> np.ndarray:
+    """Time all that the node works out for each frame, when every output has a subscriber."""
+
+    def step(index: int) -> list[object]:
+        concepts, _ = encoder.step(frames[index], (first_number + index) * FRAME_NS)
+        return [getattr(concepts, name, None) for name in OUTPUTS]  # an old release has fewer
+
+    return milliseconds(step, range(len(frames)))
 
 
 def read(data: Path, parts: dict[str, slice]) -> Frames:

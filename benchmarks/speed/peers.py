@@ -14,12 +14,11 @@ from river.cluster import DBSTREAM
 from sklearn.cluster import Birch, MiniBatchKMeans
 
 from benchmarks.common import heading, milliseconds, row
-from benchmarks.speed.inputs import EVERY_LAYER, PATCHES_ALONE, Frames
+from benchmarks.speed.inputs import EVERY_LAYER, PATCHES_ALONE, TURN, Frames
 from xtree_ros import ConceptEncoder
 from xtree_ros.vision.layers import patches
 
-CENTRES = 128
-TURN = 25  # frames
+CENTRES = 128  # of each peer, which is the X-tree's budget
 SAMPLE = 1000  # tiles a frame for the peers that take one row at a time
 
 Step = Callable[[np.ndarray], object]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.common import heading, milliseconds, row
-from benchmarks.speed.inputs import PATCHES_ALONE, Frames
+from benchmarks.speed.inputs import PATCHES_ALONE, Frames, time_every_output
 from xtree_ros import ConceptEncoder
 
 SIZES = ((320, 240), (640, 480), (1280, 720), (1920, 1080), (3840, 2160))
@@ -20,17 +20,6 @@ LAYERS: dict[str, dict[str, Any]] = {
     "All the defaults, with surfaces and places": {},
     "The same with SCENT for the patches": {"learner": "scent"},
 }
-
-
-def live(encoder: ConceptEncoder, frames: Frames) -> np.ndarray:
-    """Time all that the node works out for each frame, when every output has a subscriber."""
-
-    def everything(i: int) -> object:
-        concepts, place = encoder.step(frames[i], i * 10**9 // 30)
-        masks = concepts.surface_vector, concepts.classes, concepts.ground
-        return concepts.vector, concepts.grid, concepts.similarity, concepts.colour, masks, place
-
-    return milliseconds(everything, range(len(frames)))
 
 
 def vectors(encoder: ConceptEncoder, frames: Frames) -> np.ndarray:
@@ -65,5 +54,5 @@ def budgets(frames: Frames) -> None:
 def defaults(cold: Frames, later: Frames) -> None:
     heading("640x480 BGR, every output", "Cold, ms", "Settled, ms", "Slowest")
     for name, settings in LAYERS.items():
-        times = live(ConceptEncoder(**settings), cold + later)
+        times = time_every_output(ConceptEncoder(**settings), cold + later)
         row(name, times[: len(cold)].mean(), times[len(cold) :].mean(), f"{times.max():.1f}")
