@@ -195,9 +195,8 @@ def new_ground(laps: Laps) -> None:
             taught = slice(int(half * len(first)), int((half + 0.5) * len(first)))
             laps.play(encoder, first[taught], True)
             encoder.places.begin_route()
-            rows = np.roll(second, -int((half + turn) * len(second)))[
-                : int((1 - turn) * len(second))
-            ]
+            start, length = int((half + turn) * len(second)), int((1 - turn) * len(second))
+            rows = np.roll(second, -start)[:length]
             away = abs((rows["x"] + 1j * rows["y"])[:, None] - known[taught]).min(axis=1) > 1
             places = laps.play(encoder, rows, False)
             answers += [

@@ -44,7 +44,7 @@ COURSES = {
     "Warehouse": (0.4, 0.8),
 }
 # These trade recall against wrong answers over whole routes, which short trials do not show well.
-SET = Tuning._fields[Tuning._fields.index("faint_threshold") :]
+SET = Tuning._fields[Tuning._fields.index("clear_threshold") :]
 HONESTY = 0.15  # the weight of the log loss, which keeps the scores near to probabilities
 SHARPNESS = 1.5  # of the smooth step that stands for "is sent"
 PULL = 1e-3  # towards the tuning that the fit begins with, which holds what the trials leave open

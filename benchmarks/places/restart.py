@@ -46,10 +46,8 @@ def halves(route: Course) -> list[np.ndarray]:
 
 def whole(route: Course, answers: Answers) -> tuple[float, float, float]:
     """Return the recall, the precision, and the share of known frames that are called new."""
-    known, found = (
-        route.known(route.passes[1][LATE:], route.passes[0]),
-        answers.right & answers.sent,
-    )
+    known = route.known(route.passes[1][LATE:], route.passes[0])
+    found = answers.right & answers.sent
     precision = found.sum() / answers.sent.sum() if answers.sent.any() else np.nan
     return found[known].mean(), precision, answers.new[known].mean()
 

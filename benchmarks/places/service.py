@@ -92,8 +92,8 @@ def small_maps(data: Path) -> None:
     needed = len(robot.encoder.places) + len(gardens.passes[0])
     robot = Robot(corridor, max_keyframes=round(needed / OVER_BUDGET))
     robot.teach(corridor.passes[0], "corridor")
-    for frame in gardens.passes[0]:
-        robot.see(corridor.passes[0][0], edit=lambda _, n=frame: gardens.frames[n])  # type: ignore[misc]
+    elsewhere = iter(gardens.frames)
+    robot.drive([0] * len(gardens.passes[0]), edit=lambda _: next(elsewhere))
     robot = robot.restarted()
     answers = robot.drive(corridor.passes[1][LATE:])
     row("Corridor, named, in a map 20% over its budget", *robot.recall_and_precision(answers))
@@ -128,7 +128,6 @@ def report_cameras(data: Path) -> None:
             robot = robot.restarted()
             places = robot.drive(route.passes[1][LATE:], edit=second)
             changed = np.mean([place.change >= 0.5 for place in places])
-            cells.append(
-                ", ".join(f"{x:.2f}" for x in (*robot.recall_and_precision(places), changed))
-            )
+            recall, precision = robot.recall_and_precision(places)
+            cells.append(f"{recall:.2f}, {precision:.2f}, {changed:.2f}")
         row(name, *cells)

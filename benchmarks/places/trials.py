@@ -63,9 +63,10 @@ def trials(course: Course, first: np.ndarray, second: np.ndarray) -> Iterator[Tr
 
     def part(frames: np.ndarray, places: int, around: int | None = None) -> np.ndarray:
         length = min(len(frames), round(places * pace))
-        middle = (
-            rng.integers(len(frames)) if around is None else course.apart(around, frames).argmin()
-        )
+        if around is None:
+            middle = int(rng.integers(len(frames)))
+        else:
+            middle = int(course.apart(around, frames).argmin())
         return frames[np.clip(middle - length // 2, 0, len(frames) - length) :][:length]
 
     def uneven(frames: np.ndarray) -> np.ndarray:
@@ -77,9 +78,8 @@ def trials(course: Course, first: np.ndarray, second: np.ndarray) -> Iterator[Tr
         yield record(whole.restarted(), "restart", second[late:][: round(DRIVE * pace)], late > 0)
     robot = whole.restarted()
     for kind in ("first day", "next day"):
-        yield record(
-            robot := robot.restarted(), kind, second[: round(LONGEST * pace)], remember=True
-        )
+        robot = robot.restarted()
+        yield record(robot, kind, second[: round(LONGEST * pace)], remember=True)
     for repeat in range(REPEATS):
         drive = part(second, DRIVE)
         yield record(

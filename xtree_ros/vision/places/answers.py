@@ -11,9 +11,11 @@ from xtree_ros.vision.places.changes.differences import Reference
 from xtree_ros.vision.places.keyframes import Keyframe
 from xtree_ros.vision.places.locating import by_sight
 from xtree_ros.vision.places.map import Map
+from xtree_ros.vision.places.matcher import SAME_VIEW
 from xtree_ros.vision.places.place import Place
 from xtree_ros.vision.places.tracking import Recognition
 
+TIE_BREAK = 0.05  # the weight of a place's probability, since several along a rack look as close
 NEIGHBOURS = 2  # keyframes beside the match that a change is checked against too
 
 
@@ -43,9 +45,12 @@ def best_match(graph: Map, recognition: Recognition, by_looks: bool = False) -> 
     near, probability = recognition.near, recognition.probability
     if not near:
         return None
-    views = [evidence.views[index] for index in (sorted(near) if by_looks else near)]
-    closest = matches.closest(views)
-    best = views[0] if closest is None else closest
+    where, views = recognition.step.where, evidence.views
+    alike = [index for index in near if matches.likeness[views[index]] >= SAME_VIEW]
+    if alike:
+        best = views[max(alike, key=lambda i: matches.closeness(views[i]) + TIE_BREAK * where[i])]
+    else:
+        best = views[min(near) if by_looks else near[0]]
     keyframes = recognition.compared.keyframes
     keyframe = keyframes[best]
     around = graph.around(keyframe.place)

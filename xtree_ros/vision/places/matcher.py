@@ -46,15 +46,10 @@ class Matches:
             and max(map(abs, self.alignment.shift(which))) < SAME_VIEW_SHIFT
         )
 
-    def closest(self, choices: Iterable[int]) -> int | None:
-        """Of some descriptors, choose the one seen from closest by, if any is much alike."""
-
-        def closeness(which: int) -> float:
-            sideways = abs(self.alignment.shift(which)[0]) / SAME_VIEW_SHIFT  # in steps
-            return self.likeness[which] - (1 - SAME_VIEW) * sideways
-
-        alike = [which for which in choices if self.likeness[which] >= SAME_VIEW]
-        return max(alike, key=closeness, default=None)
+    def closeness(self, which: int) -> float:
+        """Return a descriptor's likeness, less the same loss for each step of sideways shift."""
+        steps = abs(self.alignment.shift(which)[0]) / SAME_VIEW_SHIFT
+        return self.likeness[which] - (1 - SAME_VIEW) * steps
 
 
 class Comparison(NamedTuple):

@@ -1,6 +1,6 @@
 """The numbers of the likelihood and the filter that are tuned on recordings.
 
-`python -m benchmarks places.fit DATA LAPS` fits them again, apart from those from `faint_threshold`
+`python -m benchmarks places.fit DATA LAPS` fits them again, apart from those from `clear_threshold`
 on. Those trade recall against wrong answers over whole routes, and are set by the figures of
 `python -m benchmarks places`.
 """
@@ -25,11 +25,11 @@ class Tuning(NamedTuple):
 
     # Each point of score above a threshold multiplies the place's odds by e to the slope.
     slope: float = 0.48
-    clear_threshold: float = 6.3
     # The logs of the probabilities that in one step:
     jump: float = -5.45  # the robot turns up anywhere on the map
     to_clear: float = -6.99  # the conditions turn clear
 
+    clear_threshold: float = 5.7
     faint_threshold: float = 0.0
     faint_limit: float = 3.0  # the most that a view adds to the log of the odds, if it is faint
     floor: float = -7.04  # and the least, in either condition
@@ -37,7 +37,7 @@ class Tuning(NamedTuple):
     clear_join: float = -6.5  # the robot comes onto the map in one step; one view must not suffice
     faint_join: float = -10.0  # the same in faint conditions
     leave: float = -6.5  # it turns off the map in one step
-    to_faint: float = -16.0  # the conditions turn faint in one step
+    to_faint: float = -28.0  # the conditions turn faint in one step
     start: float = -3.0  # a route begins on the map
     faint_start: float = -2.0  # it begins in faint conditions
 
