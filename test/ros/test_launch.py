@@ -264,7 +264,7 @@ def test_a_bad_argument_starts_nothing(name, arguments, cause, launch):
     [
         ("xtree", "learn: false", "Couldn't parse params file"),
         ("xtree", "/**: {ros__parameters: {max_concepts: many}}", "max_concepts must be a whole"),
-        ("webcam", "/**: {ros__parameters: {source: nowhere.mp4}}", "nowhere.mp4 does not exist"),
+        ("webcam", "/**: {ros__parameters: {source: nowhere.mp4}}", "nowhere.mp4' does not exist"),
     ],
 )
 def test_a_bad_parameter_file_ends_the_launch_with_the_cause(name, text, cause, launch, tmp_path):
