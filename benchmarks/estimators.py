@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import time
+import argparse
 from collections.abc import Callable
 from itertools import product
 from typing import Any
@@ -15,7 +15,7 @@ from sklearn.metrics.cluster import contingency_matrix
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks.common import heading, row
+from benchmarks.common import heading, milliseconds, row
 from xtree_ros.estimators import ScentClustering, XTreeClustering
 
 SEEDS = 10
@@ -64,13 +64,11 @@ def speed() -> None:
 
 
 def _times(model: Any, rows: Any) -> str:
-    start = time.process_time()
-    model.fit(rows)
-    fitted = time.process_time()
-    model.predict(rows)
-    return f"{1e3 * (fitted - start):,.0f} / {1e3 * (time.process_time() - fitted):,.0f}"
+    (fit,), (predict,) = milliseconds(model.fit, [rows]), milliseconds(model.predict, [rows])
+    return f"{fit:,.0f} / {predict:,.0f}"
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     quality()
     speed()

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import time
 from itertools import cycle, islice, pairwise
 from typing import Any
 
 import numpy as np
 
-from benchmarks.common import data_parser, heading, read_video, row
+from benchmarks.common import data_parser, heading, milliseconds, read_video, row
 from xtree_ros import ConceptEncoder
 
 MARKS = 0, 5, 30, 90, 300, 900  # frames
@@ -24,11 +23,7 @@ def measure(clip: list[np.ndarray], settings: dict[str, Any]) -> None:
     labels = encoder.process(clip[0], learn=False).labels
     heading("Frames", "Concepts", "Labels kept", "Mean (ms)", "Slowest (ms)")
     for first, last in pairwise(MARKS):
-        clock = [time.process_time()]
-        for frame in islice(frames, last - first):
-            encoder.process(frame)
-            clock.append(time.process_time())
-        spent = 1e3 * np.diff(clock)
+        spent = milliseconds(encoder.process, islice(frames, last - first))
         before, labels = labels, encoder.process(clip[0], learn=False).labels
         kept, times = (labels == before).mean(), (f"{spent.mean():.1f}", f"{spent.max():.1f}")
         row(f"{first + 1} to {last}", encoder.n_concepts, f"{kept:.0%}", *times)

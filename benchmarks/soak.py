@@ -14,7 +14,9 @@ import psutil
 from benchmarks.common import data_parser, heading, read_frames, row
 from xtree_ros import ConceptEncoder
 
-PARTS = 10
+PARTS = 10  # of the run, each of which is a row of the table
+MOST_SLOWING = 1.25  # of the last three parts, against the second to fourth
+MOST_GROWTH = 1.05  # of memory, likewise
 
 
 def scenery(photos: list[np.ndarray]) -> Iterator[np.ndarray]:
@@ -39,14 +41,12 @@ def main() -> None:
         start = time.process_time()
         for i, frame in islice(frames, size):
             encoder.step(frame, i * 10**9 // 30)
-        ms, mb = (
-            1e3 * (time.process_time() - start) / size,
-            psutil.Process().memory_info().rss / 1e6,
-        )
+        ms = 1e3 * (time.process_time() - start) / size
+        mb = psutil.Process().memory_info().rss / 1e6
         history.append((ms, mb))
         row(f"{part * size:,}", encoder.n_concepts, len(encoder.places), f"{ms:.2f}", f"{mb:.0f}")
     slower, larger = np.mean(history[-3:], axis=0) / np.mean(history[1:4], axis=0)
-    if slower > 1.25 or larger > 1.05:
+    if slower > MOST_SLOWING or larger > MOST_GROWTH:
         sys.exit(f"not flat: time grew {slower:.2f}x and memory {larger:.2f}x")
 
 

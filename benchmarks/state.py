@@ -6,6 +6,7 @@ LAPS is a folder from `python -m benchmarks gazebo_laps`, with at least ten plai
 from __future__ import annotations
 
 import argparse
+import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,20 +20,16 @@ from sklearn.metrics import r2_score
 
 from benchmarks import state_peers
 from benchmarks.common import data_parser, heading, milliseconds, read_frames, row
+from benchmarks.surfaces.scores import dimmed
 from xtree_ros import ConceptEncoder
 from xtree_ros.cli.options import add_settings, given_settings
 from xtree_ros.share import share_folder
 
 Frames = Sequence[np.ndarray]
 TRAINING = 0.7  # of the driving log
-DIM = 0.4
-STATES = 32
-LAPS = 10
+STATES = 32  # of each table, which is the budget of scenes
+LAPS = 10  # that are read
 TEN_MINUTES = 600  # seconds
-
-
-def dimmed(frames: Frames) -> Frames:
-    return [(frame * DIM).astype(np.uint8) for frame in frames]
 
 
 def ridge(train: np.ndarray, steering: np.ndarray) -> Any:
@@ -104,25 +101,31 @@ def compare(data: Path, laps: Laps, args: argparse.Namespace) -> None:
         return np.sqrt(np.r_[concepts.grid.ravel(), concepts.colour_grid.ravel()])
 
     every: int = args.every
-    few, few_cut, few_lap = steering[::every], -(-cut // every), -(-lap // every)
+    thinned = steering[::every]
+    thinned_cut, thinned_lap = math.ceil(cut / every), math.ceil(lap / every)
     methods: dict[str, Callable[[np.ndarray], np.ndarray]] = {"concepts": grids}
     methods |= {name: state_peers.PEERS[name]() for name in args.peers}
     columns = "Numbers", "CPU, ms", "Steering R²", "At 40%", "From 32 states", "Room, 32 states"
     heading("State", *columns)
     for name, describe in methods.items():
         rows = np.array([describe(frame) for frame in frames[::every]], np.float32)
-        dim = np.array([describe(frame) for frame in dimmed(frames[::every][few_cut:])])
-        model = ridge(rows[:few_cut], few[:few_cut])
-        scores = [r2_score(few[few_cut:], model.predict(test)) for test in (rows[few_cut:], dim)]
+        dim = np.array([describe(frame) for frame in dimmed(frames[::every][thinned_cut:])])
+        model = ridge(rows[:thinned_cut], thinned[:thinned_cut])
+        scores = [
+            r2_score(thinned[thinned_cut:], model.predict(test))
+            for test in (rows[thinned_cut:], dim)
+        ]
         if name == "concepts":
             scores.append(table_r2(scenes(driver, frames), steering, cut))
             scores.append(table_accuracy(scenes(walker, laps.frames[:end]), laps.rooms[:end], lap))
         else:
             kmeans = KMeans(STATES, n_init=1, random_state=0)
-            scores.append(table_r2(kmeans.fit(rows[:few_cut]).predict(rows), few, few_cut))
+            scores.append(
+                table_r2(kmeans.fit(rows[:thinned_cut]).predict(rows), thinned, thinned_cut)
+            )
             views = np.array([describe(frame) for frame in laps.frames[:end:every]], np.float32)
-            states = kmeans.fit(views[:few_lap]).predict(views)
-            scores.append(table_accuracy(states, laps.rooms[:end:every], few_lap))
+            states = kmeans.fit(views[:thinned_lap]).predict(views)
+            scores.append(table_accuracy(states, laps.rooms[:end:every], thinned_lap))
         time = np.median(milliseconds(describe, frames[:100]))
         row(name, f"{rows.shape[1]:,}", f"{time:.2f}", *(f"{score:.3f}" for score in scores))
 
@@ -155,14 +158,10 @@ def drift(laps: Laps, settings: dict[str, Any]) -> None:
         score = table_accuracy(scene[start:], rooms[start:], laps.start(number + 1) - start)
         row(f"Room from the live scenes of the {name} lap, in the later laps", f"{score:.3f}")
     third, tenth = laps.same_poses(2, LAPS - 1)
-    row(
-        "Third lap's frames with the same scene in the tenth",
-        f"{np.mean(scene[third] == scene[tenth]):.1%}",
-    )
-    row(
-        "Scenes, and changes of scene in the tenth lap",
-        f"{len(encoder.scenes)}, {np.count_nonzero(np.diff(scene[laps.start(LAPS - 1) :]))}",
-    )
+    same = np.mean(scene[third] == scene[tenth])
+    row("Third lap's frames with the same scene in the tenth", f"{same:.1%}")
+    changes = np.count_nonzero(np.diff(scene[laps.start(LAPS - 1) :]))
+    row("Scenes, and changes of scene in the tenth lap", f"{len(encoder.scenes)}, {changes}")
 
 
 def main() -> None:

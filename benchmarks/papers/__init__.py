@@ -1,1 +1,1 @@
-"""Reproduces the X-tree and SCENT papers. See docs/papers.md."""
+"""Reproduces the X-tree and SCENT papers."""

@@ -1,4 +1,4 @@
-"""Reproduce both papers: print the tables of docs/papers.md and draw its figures."""
+"""Reproduce both papers: print their tables and draw their figures."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Take each rule of SCENT's variant out in turn, and print the table of docs/scent.md."""
+"""Take each rule of SCENT's variant out in turn, and print what is lost without it."""
 
 from __future__ import annotations
 
@@ -64,13 +64,13 @@ def measure(renderings: range) -> list[object]:
 
     old, new = np.random.default_rng(0).normal(size=(2, LONG, 2))
     scent = Scent(0, BUDGET).partial_fit(old)
-    changes = -scent.revision + scent.partial_fit(new).revision
+    revision = scent.revision
+    changes = scent.partial_fit(new).revision - revision
     new = new * 3 + 12
     for _ in range(5):
         scent.partial_fit(new)
-    adapted = tree_error(scent, new[:5000]) / tree_error(
-        Scent(0, BUDGET).fit(new[:5000]), new[:5000]
-    )
+    probes = new[:5000]
+    adapted = tree_error(scent, probes) / tree_error(Scent(0, BUDGET).fit(probes), probes)
     fits = np.mean(errors), f"{np.mean(leaves):.0f}", np.mean(rand)
     return [*fits, np.mean(stream_errors), f"{np.mean(serials):.0f}", changes, adapted]
 

@@ -50,6 +50,6 @@ def test_one_command_reproduces_both_papers(tmp_path, monkeypatch, capsys):
     seven, further = re.findall(r"\| Mean \|[^|]*\|[^|]*\| (\S+) / (\S+) \|.* \|  \|  \|", output)
     assert 0.5 < float(seven[1]) < float(seven[0]) < 1.49
     assert 0.5 < float(further[1]) < 1.1
-    assert "| Mean | 1.49 / 2.29 |" in output
+    assert "| Mean | 1.49 / 2.29 |" in output  # the paper's own figures
     assert len(list(tmp_path.glob("*.png"))) == 3
     assert all(hasattr(owner, name) for owner, name, _ in ablation.CHANGES.values())

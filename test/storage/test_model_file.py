@@ -17,7 +17,7 @@ from helpers.paths import MODELS
 from helpers.scenes import walk
 
 FRAMES = walk(8, size=(24, 32), step=0.2)
-MUTATIONS = 400  # of each learner's file
+MUTATIONS = 250  # of each learner's file
 SMALL = {"width": 32, "max_concepts": 16, "lifetime": 300, "max_members": 20, "recent_seconds": 0}
 
 

@@ -32,7 +32,7 @@ class LockedFile:
             raise ValueError(f"{self.path} is not a file. Name one, such as {self.path}/xtree.npz")
         self._drafts = self.path.with_name(f".{self.path.name}.saving")
         self._lock: int | None = None
-        self._known = _version(self.path)
+        self._known_checksums = _checksums(self.path)
 
     def set_aside(self) -> list[Path]:
         """Return the files beside this one to which earlier writers had to turn."""
@@ -72,11 +72,11 @@ class LockedFile:
             model_file.write(draft, state)
             if beside:
                 return draft.replace(self._unused(beside))
-            if _version(self.path) not in (None, self._known):
+            if _checksums(self.path) not in (None, self._known_checksums):
                 self.path = self._unused("conflict")
-            written = _version(draft)
+            written = _checksums(draft)
             draft.replace(self.path)
-            self._known = written
+            self._known_checksums = written
             return self.path
         finally:
             shutil.rmtree(self._drafts, ignore_errors=True)
@@ -98,7 +98,7 @@ def _open_lock(path: Path) -> int:
         return os.open(path, os.O_RDONLY | os.O_CREAT, 0o666)
 
 
-def _version(path: Path) -> list[tuple[str, int]] | None:
+def _checksums(path: Path) -> list[tuple[str, int]] | None:
     """Return the checksums of what a model file holds, or None if there is no file.
 
     Unlike its time, they stay the same when a file is touched, or is copied back from a backup.

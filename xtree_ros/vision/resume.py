@@ -21,10 +21,13 @@ def resume(path: FilePath | None, given: Mapping[str, Any], otherwise: str) -> C
     encoder = ConceptEncoder.load(path)
     saved = asdict(encoder.settings)
     changes = {name: value for name, value in given.items() if value != saved[name]}
-    clashes = [f"{n}={saved[n]}, not {changes[n]}" for n in changes if SPECS[n].fixed]
+    clashes = [
+        f"{name}={saved[name]}, not {value}" for name, value in changes.items() if SPECS[name].fixed
+    ]
     ids_in_use = {
         "max_concepts": encoder.patches.learner.n_ids,
         "max_colours": encoder.colours.learner.n_ids,
+        # Taught classes need the layer of surfaces to be on, even before it has a surface.
         "max_surfaces": max(encoder.surfaces.ids_in_use, int(bool(encoder.classes.names))),
         "max_scenes": encoder.scenes.learner.n_ids,
     }
@@ -38,6 +41,7 @@ def resume(path: FilePath | None, given: Mapping[str, Any], otherwise: str) -> C
         )
     if not changes:
         return encoder
+    # Every part is built anew for the settings, and then takes over what the old one had learned.
     state = encoder.state()
     state.values["settings"] |= changes
     return ConceptEncoder.from_state(state)

@@ -1,7 +1,7 @@
 """Section 3 of the SCENT paper, and nothing else: `Scent(rules="paper")`.
 
-The paper gives the first three constants. The others stand for its words, and docs/scent.md says
-how it is read where it leaves room.
+The paper gives the first three constants. The others stand for its words, which are quoted
+beside them where it gives no number.
 """
 
 from __future__ import annotations
@@ -29,14 +29,15 @@ THRESHOLD_DECAY = 0.7  # "a threshold that decreases in lower levels", by this f
 COOLING = 0.9  # "decreases exponentially over time", by this factor in each epoch
 COLD = 0.4  # the temperature from which all insufficient growth is rejected
 EPOCHS = 40  # of `fit`
-EPOCH_INPUTS = 1000
+EPOCH_INPUTS = 1000  # rows presented in one epoch
 
 
 def fit(rows: np.ndarray, max_concepts: int | None, rng: Generator) -> Tree:
     """Put the root at the mean of the data, then run epochs. The last one starts no new growth."""
     tree = Tree.seedling(rows)
     for epoch in range(EPOCHS):
-        order = np.resize(rng.choice(len(rows), min(len(rows), EPOCH_INPUTS), False), EPOCH_INPUTS)
+        chosen = rng.choice(len(rows), min(len(rows), EPOCH_INPUTS), replace=False)
+        order = np.resize(chosen, EPOCH_INPUTS)  # a small set is presented several times
         budget = max_concepts if epoch < EPOCHS - 1 else 1
         tree = run_epoch(tree, rows[order], COOLING**epoch, budget, rng)
     return tree

@@ -36,7 +36,8 @@ class Tree:
     def seedling(cls, rows: np.ndarray) -> Tree:
         """Return a tree that is only a root, at the mean of the rows."""
         mean = rows[:1] + (rows - rows[0]).mean(axis=0)  # exact for duplicates
-        return cls(np.array([-1], np.int64), mean, *np.zeros((2, 1), np.int64))
+        concept, age = np.zeros((2, 1), np.int64)
+        return cls(parent=np.array([-1], np.int64), centre=mean, concept=concept, age=age)
 
     def __len__(self) -> int:
         return len(self.parent)
@@ -79,13 +80,15 @@ class Tree:
     def search(self, rows: np.ndarray) -> list[np.ndarray]:
         """Return the rows that each node wins. A row goes on to its winner's closest child."""
         won = [np.arange(len(rows))] + [np.arange(0)] * (len(self) - 1)
-        for node, children in self.families:
-            if len(won[node]):
-                inputs = rows.take(won[node], axis=0)
+        for (node, children), (axes, bias) in zip(self.families, self._contests, strict=True):
+            if len(own := won[node]):
+                inputs = rows.take(own, axis=0)
                 inputs -= self.centre[node]
-                best = _closest(inputs, self.centre[children] - self.centre[node])
+                scores = inputs @ axes
+                scores -= bias
+                best = scores.argmax(axis=1)
                 for rank, child in enumerate(children):
-                    won[child] = won[node].compress(best == rank)
+                    won[child] = own.compress(best == rank)
         return won
 
     def winners(self, rows: np.ndarray, depth: int | None = None) -> np.ndarray:
@@ -166,7 +169,22 @@ class Tree:
         require(age.min() >= 0 and age.max() < 2**62, "an age is out of range")
         return cls(parent, centre, concept, age)
 
+    @cached_property
+    def _contests(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each family, the axes and bias that give the closest child the highest score.
+
+        Both are relative to the parent's centre. The bias also gives a tie to the earlier child.
+        """
+        offsets = self.centre - self.centre[self.parent]
+        lengths, contests = squared(offsets), []
+        for _, children in self.families:
+            own = lengths.take(children)
+            bias = (own + TIE * own.min() * np.arange(len(children))) / 2
+            contests.append((offsets.take(children, axis=0).T, bias))
+        return contests
+
     def _vacant_id(self) -> int:
+        """Return the lowest id that no leaf has."""
         return int(np.bincount(self.concept[self.leaves], minlength=len(self) + 1).argmin())
 
 
@@ -175,10 +193,3 @@ def saved_points(state: State, name: str, count: int | None, width: int | None) 
     array = state.array(name, np.float64, count, width)
     require((np.abs(array) <= 2 * LARGEST_VALUE).all(), f"'{name}' is out of range")
     return array
-
-
-def _closest(inputs: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    reach = squared(centres)
-    scores = inputs @ centres.T
-    scores -= (reach + TIE * reach.min() * np.arange(len(centres))) / 2
-    return scores.argmax(axis=1)

@@ -2,7 +2,7 @@
 
 It keeps the paper's search, its two ways to grow and its cooling. Nodes move once an epoch, new
 ones are judged before they enter the tree, and the error that a leaf saves replaces its activity.
-docs/scent.md shows what each rule earns.
+`python -m benchmarks papers.ablation` shows what each rule earns.
 """
 
 from __future__ import annotations
@@ -81,7 +81,8 @@ def learn_from(
     gain[gain < needed * (1 - TIE)] = 0
     gain[[*heirs, *heirs.values()]] = 0
     best_first = np.argsort(-gain * rng.uniform(1, 1.01, len(gain)))  # equal gains draw lots
-    most = min(np.count_nonzero(gain), tree.room(max_concepts), 1 + int(PACE * len(tree.leaves)))
+    most_at_once = 1 + int(PACE * len(tree.leaves))
+    most = min(np.count_nonzero(gain), tree.room(max_concepts), most_at_once)
     return grow(tree, best_first[:most].tolist(), pairs).without(list(heirs))
 
 

@@ -63,5 +63,5 @@ class EpochWindow:
         return window
 
     def _epoch_length(self) -> int:
-        young = min(self.start, EPOCH_SAMPLE) or 1
-        return min(max(young, self.start // EPOCHS_PER_LIFE), LONGEST_EPOCH)
+        shortest = min(self.start, EPOCH_SAMPLE) or 1  # the first epochs double in length
+        return min(max(shortest, self.start // EPOCHS_PER_LIFE), LONGEST_EPOCH)

@@ -13,7 +13,7 @@ import numpy as np
 
 from xtree_ros.learners.xtree import boxes
 from xtree_ros.learners.xtree.partition import Partition, with_room
-from xtree_ros.learners.xtree.window import NEVER, Arrivals, Rows, Window
+from xtree_ros.learners.xtree.window import NEVER, Arrivals, LiveLeaves, Rows, Window
 
 
 class Parameters(NamedTuple):
@@ -40,6 +40,7 @@ class Growth:
         is_split = partition.is_split(np.arange(len(partition)))
         # For each node, the number of members at which it next changes.
         self.need = np.where(is_split, NEVER, self._need_to_be_concept())
+        self._live: LiveLeaves | None = None  # made from `need`, and dropped when that changes
 
     def learn(self, rows: Rows, leaves: np.ndarray) -> int:
         """Observe rows that lie in these leaves, and return how many changes they made."""
@@ -53,7 +54,8 @@ class Growth:
                 heapq.heappush(queue, (time, leaf, arrivals))
 
         # II.A: each observation falls in one leaf, and is a member of it for a lifetime.
-        for leaf, arrivals in self.window.filling(rows, leaves, self.need[: len(self.partition)]):
+        self._live = self._live or LiveLeaves(self.need[: len(self.partition)])
+        for leaf, arrivals in self.window.filling(rows, leaves, self._live):
             wait_until_full(leaf, arrivals, len(self.window))
         while queue:
             time, leaf, arrivals = heapq.heappop(queue)
@@ -78,7 +80,7 @@ class Growth:
         self.boxes = with_room(self.boxes, concept + 1)
         self.boxes[concept] = self.partition.box(leaf)
         self.concept_at[leaf] = concept
-        self.need[leaf] = need_to_split
+        self.need[leaf], self._live = need_to_split, None
         if len(self.concept_at) == self.parameters.max_concepts:
             self.need[self.need != need_to_split] = NEVER
 
@@ -87,7 +89,7 @@ class Growth:
         lifetime, max_members, split_candidates, min_size, _ = self.parameters
         box = self.boxes[self.concept_at[leaf]]
         arrivals = arrivals.since(time - lifetime + 1)
-        self.need[leaf] = NEVER
+        self.need[leaf], self._live = NEVER, None
 
         # II.C, where to split: the admissible cut that keeps most of the members together.
         best = boxes.best_cut(arrivals.until(time), box, split_candidates, min_size, self.rng)

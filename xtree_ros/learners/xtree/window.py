@@ -67,6 +67,25 @@ class Arrivals(NamedTuple):
         return Arrivals(self.times.take(some), self.picks.take(some), self.columns)
 
 
+class LiveLeaves:
+    """The leaves that more members could change, given each node's need.
+
+    Attributes:
+        leaves: Their nodes.
+        needs: The number of members at which each changes.
+        distinct_needs: Those numbers, each once.
+        rank: For every node, its position in `leaves` counted from 1, or else 0. The type is
+            narrow, because NumPy sorts such numbers in linear time.
+    """
+
+    def __init__(self, need: np.ndarray) -> None:
+        (self.leaves,) = (need != NEVER).nonzero()
+        self.needs = need.take(self.leaves)
+        self.distinct_needs = set(self.needs.tolist())
+        self.rank = np.zeros(len(need), np.min_scalar_type(len(self.leaves)))
+        self.rank[self.leaves] = np.arange(1, len(self.leaves) + 1)
+
+
 class Window:
     """The last `lifetime` observations and their leaves, oldest first. Time 0 is the oldest."""
 
@@ -128,25 +147,25 @@ class Window:
             self._rows[: self.lifetime], self._unread = self._unread[-self.lifetime :], None
 
     def filling(
-        self, rows: Rows, leaves: np.ndarray, need: np.ndarray
+        self, rows: Rows, leaves: np.ndarray, live: LiveLeaves
     ) -> Iterator[tuple[int, Arrivals]]:
         """Yield each leaf that may reach its need during a batch, with its observations.
 
         One sort puts each leaf's arrivals side by side, in order of time.
         """
-        live, rank = _numbered(need != NEVER)
+        rank = live.rank
         ranks = np.concatenate([rank.take(self.leaves), rank.take(leaves, mode="wrap")])
         # A key is a rank and a time in one number. Keys of two leaves are never within reach.
         stride = 2 * len(ranks)
         reach = min(self.lifetime, len(ranks))
-        keys = _sorted_keys(ranks, stride, len(live))
-        for count in set(need.take(live).tolist()):
+        keys = _sorted_keys(ranks, stride, len(live.leaves))
+        for count in live.distinct_needs:
             arriving = keys[count - 1 :]
             (full,) = (arriving - keys[: len(arriving)] < reach).nonzero()
             if not len(full):
                 continue
-            found = live.take(np.bincount(arriving.take(full) // stride).nonzero()[0] - 1)
-            for leaf in found[need.take(found) == count].tolist():
+            found = np.bincount(arriving.take(full) // stride).nonzero()[0] - 1
+            for leaf in live.leaves.take(found[live.needs.take(found) == count]).tolist():
                 base = rank.item(leaf) * stride
                 first, last = keys.searchsorted(np.array([base, base + stride], keys.dtype))
                 times = np.subtract(keys[first:last], base, dtype=np.intp)
@@ -195,11 +214,3 @@ def _sorted_keys(ranks: np.ndarray, stride: int, n_ranks: int) -> np.ndarray:
     keys *= stride
     keys += times.astype(keys.dtype)
     return keys.take(ranks.argsort(kind="stable"), mode="wrap")
-
-
-def _numbered(chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Number the chosen leaves from 1 in a narrow type, which NumPy sorts in linear time."""
-    (leaves,) = chosen.nonzero()
-    rank = np.zeros(len(chosen), np.min_scalar_type(len(leaves)))
-    rank[leaves] = np.arange(1, len(leaves) + 1)
-    return leaves, rank

@@ -7,7 +7,8 @@ import numpy as np
 from xtree_ros.storage.state import State, require
 
 STEP_GAP = 0.45  # format 2 kept how much the view changed between keyframes; this is one step
-LEAST_SQUARES = 0.05  # of the turns, in square radians, from which they show a field of view
+LARGEST_SIDE = 160 * 160  # pixels, of a format 1 picture; it keeps the product of two in range
+LEAST_TURNING = 0.05  # of the turns, in square radians, from which they show a field of view
 NARROWEST = 0.2  # radians: a field of view outside these two was spoilt by a localiser's jump
 WIDEST = 3.0
 TURNS = 5  # for which such a field of view counts
@@ -20,7 +21,7 @@ def keyframes_gain_ids_poses_and_names(state: State) -> None:
     old = state.part("places")
     entries, pixels = old.array("entries", np.int64, None, 4), old.array("pixels", np.uint8, None)
     count, shapes = len(entries), entries[:, 2:]
-    require(((shapes >= 3) & (shapes <= 160 * 160)).all(), "a keyframe has a wrong size")
+    require(((shapes >= 3) & (shapes <= LARGEST_SIDE)).all(), "a keyframe has a wrong size")
     sizes = shapes.prod(axis=1)
     require(sizes.sum() == len(pixels), "keyframes are cut off")
     files = [
@@ -28,8 +29,10 @@ def keyframes_gain_ids_poses_and_names(state: State) -> None:
         for (rows, columns), image in zip(shapes, np.split(pixels, sizes.cumsum()), strict=False)
     ]
     table = np.zeros((count, 6), np.int64)
-    table[:, 0], table[:, 1:3], table[:, 5] = np.arange(count), entries[:, :2], -1
+    table[:, 0] = np.arange(count)  # the id
+    table[:, 1:3] = entries[:, :2]  # the frame's number and its stamp
     table[:, 3] = [len(file) for file in files]
+    table[:, 5] = -1  # the pose's TF frame, of which there is none
     arrays = {
         "entries": table,
         "poses": np.zeros((count, 5)),
@@ -71,5 +74,5 @@ def keyframes_become_linked_places(state: State) -> None:
 
 def _turn_rates(squares: float, products: float) -> np.ndarray:
     """Format 2 summed the robot's turns squared, and times their offsets, with no check of them."""
-    sound = squares > LEAST_SQUARES and 1 / WIDEST < abs(products) / squares < 1 / NARROWEST
+    sound = squares > LEAST_TURNING and 1 / WIDEST < abs(products) / squares < 1 / NARROWEST
     return np.tile([products / squares, 0.0], (TURNS, 1)) if sound else np.zeros((0, 2))

@@ -9,6 +9,8 @@ from xtree_ros.learners.base import Learner
 from xtree_ros.vision.layers import patches
 from xtree_ros.vision.layers.patch_layer import PatchLayer
 
+CODES_AT_ONCE = 4096  # that are compared with all the concepts, which bounds the memory used
+
 
 def reconstruct(image: np.ndarray, layer: PatchLayer) -> np.ndarray:
     """Replace each 3x3 tile by the concepts, weighted by their similarity to it.
@@ -21,9 +23,9 @@ def reconstruct(image: np.ndarray, layer: PatchLayer) -> np.ndarray:
     if not learner.serials().any():
         return np.full_like(image, 128)
     whole = np.pad(image, [(0, -height % 3), (0, -width % 3)], mode="edge")
-    codes = patches.encode([whole], 3, normalised, layer.margins(image))
+    codes = patches.encode([whole], stride=3, normalise=normalised, margins=layer.margins(image))
     distinct, which = np.unique(codes, return_inverse=True)
-    parts = np.array_split(distinct, len(distinct) // 4096 + 1)
+    parts = np.array_split(distinct, len(distinct) // CODES_AT_ONCE + 1)
     blends = np.concatenate([_blend(learner, part) for part in parts]).astype(np.float32)
     rows, columns = patches.layout(whole.shape, 3)
     if normalised:
@@ -38,5 +40,6 @@ def reconstruct(image: np.ndarray, layer: PatchLayer) -> np.ndarray:
 
 
 def _blend(learner: Learner, codes: np.ndarray) -> np.ndarray:
+    """Average the prototypes by similarity. A code that is like none gets them all equally."""
     weights = learner.transform(patches.decode(codes)) + 1e-9 * (learner.serials() > 0)
     return weights @ learner.prototypes() / weights.sum(axis=1, keepdims=True)
