@@ -98,9 +98,8 @@ class Classes:
         rows = saved_rows(state, "rows") if state.values["lessons"] else np.zeros(0)
         lessons = []
         for name, kept, cells, is_painted in state.values["lessons"]:
-            require(
-                0 < kept <= min(LESSON_CELLS, len(rows), cells), "a lesson's size is out of range"
-            )
+            most = min(LESSON_CELLS, len(rows), cells)
+            require(0 < kept <= most, "a lesson's size is out of range")
             lessons.append(Lesson(_checked(name), rows[:kept], int(cells), bool(is_painted)))
             rows = rows[kept:]
         self.taught = _within_limits(Taught(tuple(lessons)))

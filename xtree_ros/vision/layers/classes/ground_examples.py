@@ -56,9 +56,8 @@ class GroundExamples:
         self.is_ground = np.append(self.is_ground, (margin.take(drawn) > 0).astype(np.int8))
         self._keys = np.append(self._keys + 1 / LIFETIME, rng.random(len(drawn)))
         if len(self.rows) > MOST_EXAMPLES + SLACK:
-            kept = balanced_sample(
-                surfaces.nearest(self.rows[:, :WIDTH]), self._keys, MOST_EXAMPLES
-            )
+            labels = surfaces.nearest(self.rows[:, :WIDTH])
+            kept = balanced_sample(labels, self._keys, MOST_EXAMPLES)
             self.rows, self.is_ground = self.rows[kept], self.is_ground[kept]
             self._keys = self._keys[kept]
 

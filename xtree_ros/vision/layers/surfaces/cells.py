@@ -21,9 +21,7 @@ SHADOW = 0.22  # of the frame's mean, added before a logarithm so that dark nois
 FAINTEST_SLOPE = 0.2  # added to the slope of log brightness, for the same reason
 FAINTEST_STEP = 0.03  # added to the differences between cells, likewise
 FAINTEST_TEXTURE = 0.35  # added to the sum of the kinds, so that a plain cell has none of them
-STILL_NOISE = (
-    0.08  # of the frame's mean: by less in every cell, only noise and shaking change a view
-)
+STILL_NOISE = 0.08  # of the frame's mean: noise and shaking change no cell by more
 WHITE_BALANCE = 0.7  # of the frame's mean colour is put down to the light, and taken off
 CHROMA_GAIN = 28  # on log-chroma, before strong colours are compressed
 COMPRESSION = 2.0  # the higher, the less two strong colours differ, compared with two faint ones
