@@ -129,7 +129,7 @@ def timed(*arguments: str | Path) -> tuple[float, float]:
 
 def compare(container: Container, source: Path, flags: Sequence[str], repeats: int) -> None:
     with TemporaryDirectory() as out:
-        run = *XTREE, "run", source, "--overwrite", "--out", out, *flags
+        run = [*XTREE, "run", str(source), "--overwrite", "--out", out, *flags]
         turns = [(timed("-c", container.reader, source), timed(*run)) for _ in range(repeats)]
     (read_wall, read_cpu), (run_wall, run_cpu) = np.min(turns, axis=0)
     walls = f"{read_wall:.1f} s", f"{run_wall:.1f} s", f"{run_wall / read_wall:.1f}x"
