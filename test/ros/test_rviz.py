@@ -154,9 +154,10 @@ def test_the_chart_fills_its_part_of_the_view_and_can_be_read(name, shift, layou
 
 
 def test_the_label_of_an_event_at_the_houses_left_edge_is_in_view():
-    lap = [(Pose(x, 1, 0), "") for x in range(16)]
+    """In the odometry's frame, the library's left wall runs from (-5.3, -0.8) to (-5.3, 6)."""
+    lap = [(Pose(x, 0, 0), "") for x in range(-4, 11)]
     on_the_left_wall = [
-        SimpleNamespace(position=(-0.3, y), pose=Pose(1, y, 0), kind="appeared") for y in (0.1, 6.9)
+        SimpleNamespace(position=(-5.3, y), pose=Pose(-4, y, 0), kind="appeared") for y in (-0.8, 6)
     ]
     array = sent(floor.map_markers(lap, events=on_the_left_wall))
     near, far = drawn(array, "events", Marker.TEXT_VIEW_FACING)

@@ -39,6 +39,7 @@ NAME_HEIGHT = 0.62  # of its letters
 NAME_SPACING = 5.0  # a name is not written again nearer than this
 NAME_LEFT = 1.5  # a name stands this far to the left of the route, so that it hides none of it
 LETTER_WIDTH = 0.6 * NAME_HEIGHT  # on average, in RViz's font
+LABEL_GAP = 0.6  # between an event's post and its label
 POINTER = 2.0  # the length of a line towards a thing whose position is not known
 MAP_BLUE = (110, 132, 185)
 
@@ -114,15 +115,15 @@ def _chevrons(spots: Sequence[_Spot]) -> Marker:
 def _events(events: Iterable[Event], origin: Pose | None, middle_x: float) -> list[Marker]:
     """Draw a post where each thing is, or else a line from the robot towards it.
 
-    A label reaches from its post towards the middle of the map, so that a view of the whole map
-    does not cut it off.
+    A label stands on the side of its post that faces the middle of the map, so that a view of the
+    whole map does not cut it off.
     """
     ends, labels = [], []
     for event in events:
         start, end = (_seen_from(origin, at) for at in _ends_of(event))
         ends.append([(start.real, start.imag, 0), (end.real, end.imag, CHANGE_HEIGHT)])
-        half_width = LETTER_WIDTH * len(event.kind) / 2
-        x = np.clip(middle_x, end.real - half_width, end.real + half_width)
+        reach = LETTER_WIDTH * len(event.kind) / 2 + LABEL_GAP
+        x = np.clip(middle_x, end.real - reach, end.real + reach)
         at = x, end.imag, CHANGE_HEIGHT + NAME_HEIGHT / 2
         labels.append(text("events", event.kind, at, NAME_HEIGHT, CHANGE))
     return [lines("events", ends, width=0.15, colours=CHANGE), *labels]
