@@ -90,10 +90,8 @@ def encode(
     images: Sequence[np.ndarray], stride: int, normalise: bool, margins: Margins = ABSOLUTE
 ) -> np.ndarray:
     """Return the code of every patch: row by row, and one image after the other."""
-    codes = [
-        _pack(_grades(pixels, margins) if normalise else (pixels >> 6).astype(np.uint8))
-        for pixels in _bands(images, stride)
-    ]
+    bands = _bands(images, stride)
+    codes = [_encode_band(band, stride, normalise, margins) for band in bands]
     return np.concatenate(codes, axis=None, dtype=np.intp)
 
 
@@ -131,49 +129,76 @@ def halved_towards(image: np.ndarray, width: int, height: int) -> np.ndarray:
     return image
 
 
-def _bands(images: Sequence[np.ndarray], stride: int) -> Iterator[np.ndarray]:
-    """Yield the patches' pixels in pieces that fit the processor's cache; small images as one."""
-    if len(images) > 1 and math.prod(layout(images[0].shape, stride)) <= BAND // 2:
-        yield np.concatenate([_pixels(image, stride) for image in images], axis=1)
+def _bands(images: Sequence[np.ndarray], stride: int) -> Iterator[Sequence[np.ndarray]]:
+    """Yield strips of the images that fit the processor's cache, or small images all at once."""
+    if math.prod(layout(images[0].shape, stride)) <= BAND // 2:
+        yield images
         return
     for image in images:
         rows, columns = layout(image.shape, stride)
         step = max(1, BAND // columns)
         for top in range(0, rows, step):
-            yield _pixels(image[top * stride : (top + step - 1) * stride + 3], stride)
+            yield [image[top * stride : (top + step - 1) * stride + 3]]
 
 
-def _pixels(image: np.ndarray, stride: int) -> np.ndarray:
-    """Return 9 rows: the grey value at each position of every patch."""
-    rows, columns = layout(image.shape, stride)
-    pixels = np.empty((3, 3, rows, columns), np.int16)
-    if stride == 3:  # OpenCV takes every third byte much faster than NumPy
-        lines = image[: 3 * rows, : 3 * columns].reshape(rows, 3, -1).swapaxes(0, 1)
-        for x, plane in enumerate(cv2.split(np.ascontiguousarray(lines).reshape(3, -1, 3))):
-            pixels[:, x] = plane.reshape(3, rows, columns)
-    else:
-        whole = np.ascontiguousarray(image, np.int16)
-        down, across = whole.strides
-        steps = down, across, stride * down, stride * across
-        pixels[:] = np.ndarray(pixels.shape, np.int16, whole, strides=steps)
-    return pixels.reshape(9, -1)
+def _encode_band(
+    images: Sequence[np.ndarray], stride: int, normalise: bool, margins: Margins
+) -> np.ndarray:
+    """Work in one block of memory, which the allocator keeps for the next frame.
 
-
-def _grades(pixels: np.ndarray, margins: Margins) -> np.ndarray:
-    """Grade pixels as far below, below, above or far above their patch's mean. Uses up `pixels`.
-
-    Far is over three quarters of the patch's mean deviation plus the margin for noise.
+    Several smaller arrays would go back to the system, and be slow to touch each time.
     """
+    layouts = [layout(image.shape, stride) for image in images]
+    count = sum(rows * columns for rows, columns in layouts)
+    pixels, spare = np.empty((2, 9, count), np.int16)  # a row for each position in a patch
+    scratch, start = spare.view(np.uint8).reshape(2, 9, count), 0
+    for image, (rows, columns) in zip(images, layouts, strict=True):
+        own = pixels[:, start : start + rows * columns].reshape(3, 3, rows, columns)
+        start += rows * columns
+        if stride == 3 and image.dtype == np.uint8:
+            _copy_tiles(image, own, scratch)
+        else:
+            _copy_patches(image, stride, own)
+    return _pack(_grades(pixels, margins, scratch) if normalise else (pixels >> 6).astype(np.uint8))
+
+
+def _copy_patches(image: np.ndarray, stride: int, out: np.ndarray) -> None:
+    """Fill `out[y, x]` with the pixel at that position of every patch."""
+    whole = np.ascontiguousarray(image, np.int16)
+    down, across = whole.strides
+    steps = down, across, stride * down, stride * across
+    out[:] = np.ndarray(out.shape, np.int16, whole, strides=steps)
+
+
+def _copy_tiles(image: np.ndarray, out: np.ndarray, scratch: np.ndarray) -> None:
+    """Do the same for a stride of 3. OpenCV takes every third byte much faster than NumPy."""
+    rows, columns = out.shape[2:]
+    lines, planes = scratch.reshape(2, -1)[:, : out.size]
+    lines.reshape(3, rows, -1)[:] = (
+        image[: 3 * rows, : 3 * columns].reshape(rows, 3, -1).swapaxes(0, 1)
+    )
+    cv2.split(lines.reshape(3, -1, 3), list(planes.reshape(3, 3, -1)))
+    out[:] = planes.reshape(out.shape).swapaxes(0, 1)
+
+
+def _grades(pixels: np.ndarray, margins: Margins, scratch: np.ndarray) -> np.ndarray:
+    """Grade pixels as far below, below, above or far above their patch's mean.
+
+    Far is over three quarters of the patch's mean deviation plus the margin for noise. Both
+    `pixels` and `scratch`, which has two bytes for each of them, are overwritten.
+    """
+    above, near = scratch
     total = pixels.sum(axis=0, dtype=np.int16)
     pixels *= 9
     pixels -= total  # nine times the difference from the mean, which keeps it whole
-    above = (pixels >= -round(9 * margins.tie)).view(np.uint8)
+    np.greater_equal(pixels, -round(9 * margins.tie), out=above.view(bool))
     np.abs(pixels, out=pixels)
     apart = pixels.view(np.uint16)
     deviation = apart.sum(axis=0, dtype=np.uint16)  # 81 times the patch's mean deviation
-    near = apart <= (deviation + round(81 * margins.noise)) // 12  # 3/4 of a ninth is a twelfth
+    limit = (deviation + round(81 * margins.noise)) // 12  # three quarters of a ninth
+    np.less_equal(apart, limit, out=near.view(bool))
     above *= 3
-    above ^= near.view(np.uint8)  # 0 and 3 are far, and 1 and 2 near
+    above ^= near  # 0 and 3 are far, and 1 and 2 near
     return above
 
 
