@@ -4,10 +4,11 @@
 ifdef ROS_DISTRO
 PYTHON ?= python3
 VENV_FLAGS = --system-site-packages
-REQUIREMENTS = -e '.[test]' $$(.venv/bin/pip list --format freeze | grep -i '^numpy==')
+KEEP_NUMPY = $$(.venv/bin/pip list --format freeze | grep -i '^numpy==')
+EXTRAS = test
 else
 PYTHON ?= $(or $(shell command -v python$(file <.python-version)),python3)
-REQUIREMENTS = -e '.[standalone,test]'
+EXTRAS = standalone,test
 endif
 READY = .venv/ready-$(or $(ROS_DISTRO),standalone)
 MICROMAMBA ?= micromamba
@@ -37,7 +38,7 @@ world: $(READY)
 	.venv/bin/python sim/scripts/make_house.py
 
 # The tests spend much of their time waiting for nodes, so three run at once even on two cores.
-test: $(READY)
+test: .venv/all-tested
 	.venv/bin/python -m pytest --numprocesses 3 --dist loadfile
 
 # Every speed figure of the docs: make benchmark DATA=FOLDER
@@ -60,5 +61,10 @@ venv: $(READY)
 $(READY): setup.py
 	$(PYTHON) -m venv $(VENV_FLAGS) $(if $(filter-out $@,$(wildcard .venv/ready-*)),--clear) .venv
 	.venv/bin/python -m pip install --quiet 'pip>=23'
-	.venv/bin/pip install --use-pep517 $(REQUIREMENTS)
+	.venv/bin/pip install --use-pep517 -e '.[$(EXTRAS)]' $(KEEP_NUMPY)
+	touch $@
+
+# The optional parts that the tests cover, and that the demo does not need.
+.venv/all-tested: $(READY)
+	.venv/bin/pip install --quiet --use-pep517 -e '.[estimators,dask]' $(KEEP_NUMPY)
 	touch $@

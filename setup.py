@@ -32,7 +32,7 @@ def shared(*folders: str) -> list[tuple[str, list[str]]]:
 
 setup(
     name=PACKAGE,
-    version="0.2.0",
+    version="0.3.0",
     description="A visual vocabulary for mobile robots: no labels, no GPU, no training run",
     license="Apache-2.0",
     maintainer="The xtree_ros maintainers",
