@@ -51,9 +51,8 @@ class CameraInput:
         self._raw = transport == "raw"
         self._name = "image" if self._raw else f"{node.resolve_topic_name('image')}/{transport}"
         self.topic = node.resolve_topic_name(self._name)
-        self._reliability_given = (
-            f"qos_overrides.{self.topic}.subscription.reliability" in overrides
-        )
+        override = f"qos_overrides.{self.topic}.subscription.reliability"
+        self._reliability_given = override in overrides
         self._waiting: deque[Any] = deque(maxlen=2)
         self._skipped = 0
         self._behind = False  # whether more than one frame was waiting last time

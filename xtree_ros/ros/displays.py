@@ -137,9 +137,8 @@ class Displays:
             if display.due <= now and display.publisher.get_subscription_count():
                 began = time.thread_time()
                 display.publisher.publish(display.draw(seen))
-                display.due = now + max(
-                    display.period, (time.thread_time() - began) / MAX_CPU_SHARE
-                )
+                cpu_seconds = time.thread_time() - began
+                display.due = now + max(display.period, cpu_seconds / MAX_CPU_SHARE)
                 if time.monotonic() > deadline:
                     break
 
