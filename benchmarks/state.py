@@ -120,9 +120,8 @@ def compare(data: Path, laps: Laps, args: argparse.Namespace) -> None:
             scores.append(table_accuracy(scenes(walker, laps.frames[:end]), laps.rooms[:end], lap))
         else:
             kmeans = KMeans(STATES, n_init=1, random_state=0)
-            scores.append(
-                table_r2(kmeans.fit(rows[:thinned_cut]).predict(rows), thinned, thinned_cut)
-            )
+            states = kmeans.fit(rows[:thinned_cut]).predict(rows)
+            scores.append(table_r2(states, thinned, thinned_cut))
             views = np.array([describe(frame) for frame in laps.frames[:end:every]], np.float32)
             states = kmeans.fit(views[:thinned_lap]).predict(views)
             scores.append(table_accuracy(states, laps.rooms[:end:every], thinned_lap))

@@ -208,18 +208,15 @@ class Scent(Learner):
         scent._window = EpochWindow.from_state(state.part("window"))
         width = scent._window.rows.shape[1]
         scent._tree = tree = Tree.from_state(state.part("tree"), width, len(serials))
-        scent._serials, scent._anchors = (
-            serials,
-            saved_points(state, "anchors", len(serials), width),
-        )
+        scent._serials = serials
+        scent._anchors = saved_points(state, "anchors", len(serials), width)
         scent._last_serial = state.count("last_serial")
         live = serials[tree.concept[tree.leaves]]
         require(live.min() > 0 and live.max() <= scent._last_serial, "a serial is out of range")
         require(len(np.unique(live)) == np.count_nonzero(serials), "a serial names no one leaf")
         scent._variance = float(state.array("variance", np.float64, 1)[0])
-        require(
-            0 < scent._variance < width * (4 * LARGEST_VALUE) ** 2, "the variance is out of range"
-        )
+        largest_variance = width * (4 * LARGEST_VALUE) ** 2
+        require(0 < scent._variance < largest_variance, "the variance is out of range")
         scent._temperature = float(state.values["temperature"])
         require(0 <= scent._temperature <= 1, "the temperature is out of range")
         return scent

@@ -14,7 +14,7 @@ import numpy as np
 from xtree_ros.learners.scent.tree import saved_points
 from xtree_ros.storage.state import State, require
 
-WINDOW_ROWS = 8192  # rows
+WINDOW_ROWS = 8192  # that the window keeps, which bounds the cost of an epoch
 EPOCH_SAMPLE = 256  # rows that one epoch adds to the window, at most
 EPOCHS_PER_LIFE = 8  # an epoch lasts the stream so far, divided by this
 LONGEST_EPOCH = 2**18  # rows
@@ -55,9 +55,8 @@ class EpochWindow:
         rows = saved_points(state, "rows", None, None)
         pending = saved_points(state, "pending", None, rows.shape[1])
         window = cls(rows, pending, state.count("start"), state.count("progress"))
-        require(
-            rows.size and len(rows) <= min(WINDOW_ROWS, window.start), "the window's size is wrong"
-        )
+        most_rows = min(WINDOW_ROWS, window.start)
+        require(rows.size and len(rows) <= most_rows, "the window's size is wrong")
         require(window.progress < window._epoch_length(), "an epoch is past its end")
         require(len(pending) <= min(EPOCH_SAMPLE, window.progress), "an epoch has too many rows")
         return window

@@ -210,7 +210,7 @@ def _sorted_keys(ranks: np.ndarray, stride: int, n_ranks: int) -> np.ndarray:
     """Return rank * stride + time for each arrival whose rank is not 0, in ascending order."""
     (times,) = (ranks > 0).nonzero()
     ranks = ranks.take(times, mode="wrap")  # quicker than checking the bounds
-    keys = ranks.astype(np.int32 if (n_ranks + 1) * stride < 2**31 else np.int64)
+    keys: np.ndarray = ranks.astype(np.int32 if (n_ranks + 1) * stride < 2**31 else np.int64)
     keys *= stride
     keys += times.astype(keys.dtype)
     return keys.take(ranks.argsort(kind="stable"), mode="wrap")

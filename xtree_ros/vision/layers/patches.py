@@ -174,9 +174,8 @@ def _copy_tiles(image: np.ndarray, out: np.ndarray, scratch: np.ndarray) -> None
     """Do the same for a stride of 3. OpenCV takes every third byte much faster than NumPy."""
     rows, columns = out.shape[2:]
     lines, planes = scratch.reshape(2, -1)[:, : out.size]
-    lines.reshape(3, rows, -1)[:] = (
-        image[: 3 * rows, : 3 * columns].reshape(rows, 3, -1).swapaxes(0, 1)
-    )
+    tiled = image[: 3 * rows, : 3 * columns].reshape(rows, 3, -1)
+    lines.reshape(3, rows, -1)[:] = tiled.swapaxes(0, 1)
     cv2.split(lines.reshape(3, -1, 3), list(planes.reshape(3, 3, -1)))
     out[:] = planes.reshape(out.shape).swapaxes(0, 1)
 

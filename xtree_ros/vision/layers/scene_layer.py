@@ -113,10 +113,8 @@ class SceneLayer(Layer):
         self._restore_learner(state.part("learner"), max(1, self.size))
         self._views.restore(state.part("views"))
         self._set_centres(state.array("centres", np.float32, len(self), coder.WIDTH))
-        self._usual_distance, self._surprises = (
-            float(state.values["usual"]),
-            float(state.values["news"]),
-        )
+        self._usual_distance = float(state.values["usual"])
+        self._surprises = float(state.values["news"])
         self._frames_since_epoch, self._scene = state.count("rested"), state.values["scene"]
         known = type(self._scene) is int and -1 <= self._scene < len(self._centres)
         require(known, "the present scene is unknown")

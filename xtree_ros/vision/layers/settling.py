@@ -34,9 +34,8 @@ class Settling:
 
     def judge(self, misfit: float) -> None:
         """Take in how far a frame's codes lie from their concepts, from 0 to 1."""
-        judged = (
-            RECENT_FRAMES if self.settled else min(RECENT_FRAMES, 1 + self._learned // JUDGE_EVERY)
-        )
+        so_far = 1 + self._learned // JUDGE_EVERY
+        judged = RECENT_FRAMES if self.settled else min(RECENT_FRAMES, so_far)
         self._misfit += (misfit - self._misfit) / judged
 
     def count_frame(self) -> None:

@@ -55,9 +55,8 @@ class Sketch:
                 in_pixels = _unexplained(_centred(self.pixels), _centred(before.pixels))
                 return change >= CELL_NOISE_SHARE * in_pixels
         elif self.contrast < least:
-            return (
-                _unexplained(_centred(self.grain), _centred(before.grain)) >= TEXTURE_FACTOR * least
-            )
+            in_texture = _unexplained(_centred(self.grain), _centred(before.grain))
+            return in_texture >= TEXTURE_FACTOR * least
         return change >= least
 
     @cached_property
