@@ -128,22 +128,8 @@ class Results:
             self.folder = next(folder for folder in folders if not folder.exists())
             self._model.release()
             self._model = LockedFile(self.folder / MODEL)
-        alone = outcomes[0] if len(outcomes) == 1 else None
         summary = {
-            "source": alone and str(Path(alone.name)),
-            "topic": alone and alone.topic,
-            "frames": sum(outcome.frames for outcome in outcomes),
-            "bad_frames": sum(outcome.bad_frames for outcome in outcomes),
-            "n_concepts": encoder.n_concepts,
-            "n_surfaces": len(encoder.surfaces),
-            "classes": encoder.classes.names,
-            "ground_problem": _ground_problem(encoder, several=not alone),
-            "keyframes": len(encoder.places),
-            "places": len(encoder.places.map.places),
-            "places_with_pose": encoder.places.map.lasting_poses,
-            "posed_frames": sum(outcome.posed_frames for outcome in outcomes),
-            "pose_sources": sorted({name for each in outcomes for name in each.pose_sources}),
-            "revisits": sum(outcome.revisits for outcome in outcomes),
+            **_counts(outcomes, encoder),
             "events": len(patrol.events),
             "places_not_visited": len(patrol.missed),
             "most_novel_frames": [novel.frame for novel in report.most_novel],
@@ -151,7 +137,7 @@ class Results:
             "model": str(self._model.write(state)) if state else None,
             "seconds": round(time.perf_counter() - self._began, 3),
             "interrupted": interrupted,
-            "error": alone.error if alone else _failures(outcomes),
+            "error": _error(outcomes),
             "settings": asdict(encoder.settings),
             "recordings": [asdict(outcome) for outcome in outcomes],
         }
@@ -170,12 +156,35 @@ class Results:
         return [self.folder / name for name in names if (self.folder / name).exists()]
 
 
+def _counts(outcomes: Sequence[Outcome], encoder: ConceptEncoder) -> dict[str, Any]:
+    """Return the first entries of the summary, which say what was read and what was learned."""
+    alone = outcomes[0] if len(outcomes) == 1 else None
+    return {
+        "source": alone and str(Path(alone.name)),
+        "topic": alone and alone.topic,
+        "frames": sum(outcome.frames for outcome in outcomes),
+        "bad_frames": sum(outcome.bad_frames for outcome in outcomes),
+        "n_concepts": encoder.n_concepts,
+        "n_surfaces": len(encoder.surfaces),
+        "classes": encoder.classes.names,
+        "ground_problem": _ground_problem(encoder, several=not alone),
+        "keyframes": len(encoder.places),
+        "places": len(encoder.places.map.places),
+        "places_with_pose": encoder.places.map.lasting_poses,
+        "posed_frames": sum(outcome.posed_frames for outcome in outcomes),
+        "pose_sources": sorted({name for each in outcomes for name in each.pose_sources}),
+        "revisits": sum(outcome.revisits for outcome in outcomes),
+    }
+
+
 def _ground_problem(encoder: ConceptEncoder, several: bool) -> str | None:
     if several and encoder.surfaces.size and not encoder.ground.model:
         return "a run of several recordings does not learn it; start from a --model that has it"
     return encoder.ground.problem or None
 
 
-def _failures(outcomes: Sequence[Outcome]) -> str | None:
+def _error(outcomes: Sequence[Outcome]) -> str | None:
+    if len(outcomes) == 1:
+        return outcomes[0].error
     failed = sum(outcome.error is not None for outcome in outcomes)
     return f"{failed} of {len(outcomes)} recordings could not be read in full." if failed else None

@@ -66,11 +66,14 @@ def main_stream(ordered: Sequence[Path], timed: bool) -> list[Path]:
     if not 1 < len(streams) <= MAX_STREAMS:
         return list(ordered)
     position = {file: index for index, file in enumerate(ordered)}
+    most = max(map(len, streams))
 
     def side_by_side(a: list[Path], b: list[Path]) -> bool:
         fewer = min(len(a), len(b))
-        merged = sorted([(position[f], 0) for f in a] + [(position[f], 1) for f in b])
-        alternate = sum(x[1] != y[1] for x, y in pairwise(merged)) >= LEAST_SWITCHES * fewer - 1
+        in_a = set(a)
+        turns = [file in in_a for file in sorted(a + b, key=position.__getitem__)]
+        switches = sum(before != after for before, after in pairwise(turns))
+        alternate = switches >= LEAST_SWITCHES * fewer - 1
         cameras_differ = CAMERA.findall(a[0].stem.lower()) != CAMERA.findall(b[0].stem.lower())
         if timed:
             # A rare name, even "left", is a label, unless it names another kind of camera.
@@ -78,8 +81,6 @@ def main_stream(ordered: Sequence[Path], timed: bool) -> list[Path]:
             return alternate and (as_many or _camera_kind(a[0]) != _camera_kind(b[0]))
         shared = len({counters[f] for f in a} & {counters[f] for f in b})
         return 2 * shared > fewer and (alternate or cameras_differ)
-
-    most = max(map(len, streams))
 
     def rank(stream: list[Path]) -> tuple[bool, bool, str]:
         """Photographs first, then whole streams, then left before right and cam0 before cam1."""
@@ -192,9 +193,8 @@ def _decimal_times(files: Sequence[Path]) -> dict[Path, int]:
         return {}
     others = {tuple(re.findall(r"\d+", DECIMAL.sub("", file.stem, count=1))) for file in found}
     times = {file: int(Decimal(match[0]) * 10**9) for file, match in found.items()}
-    cameras = (
-        all(CAMERA.search(file.stem.lower()) for file in found) and len(others) <= MOST_CAMERAS
-    )
+    name_cameras = all(CAMERA.search(file.stem.lower()) for file in found)
+    cameras = name_cameras and len(others) <= MOST_CAMERAS
     sound = (len(others) == 1 or cameras) and max(times.values()) < 2**63
     return times if sound and _mostly_distinct(times) else {}
 

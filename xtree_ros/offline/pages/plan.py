@@ -68,16 +68,15 @@ def plan(
     places = {n: complex(pose.x, pose.y) for n, pose in poses.items() if pose.frame == frame}
     shown_routes = [points for name, points in routes if name == frame]
     marks = [mark for mark in marks if mark.frame == frame]
-    view = _Projection(
-        np.concatenate([list(places.values()), *shown_routes, [mark.at for mark in marks]])
-    )
+    all_points = np.concatenate([list(places.values()), *shown_routes, [mark.at for mark in marks]])
+    project = _Projection(all_points)
     drawn = [
-        _dots(view, (at for n, at in places.items() if n not in missed), GREY),
-        _dots(view, (at for n, at in places.items() if n in missed), ORANGE),
-        *(_route(view, points) for points in shown_routes),
-        *_names(view, graph, places),
-        *(_mark(view, mark, small=len(marks) > MOST_LABELS) for mark in marks),
-        *_ruler(view),
+        _dots(project, (at for n, at in places.items() if n not in missed), GREY),
+        _dots(project, (at for n, at in places.items() if n in missed), ORANGE),
+        *(_route(project, points) for points in shown_routes),
+        *_names(project, graph, places),
+        *(_mark(project, mark, small=len(marks) > MOST_LABELS) for mark in marks),
+        *_ruler(project),
     ]
     key = [f"The frame is {frame}, with x to the right. Grey dots are the map's places."]
     if missed:
@@ -86,7 +85,7 @@ def plan(
         key.append("The route is blue.")
     if marks:
         key.append("Click on a pink mark for its event.")
-    picture = tag("svg", drawn, viewBox=f"0 0 {WIDTH} {view.height}", css="plan", role="img")
+    picture = tag("svg", drawn, viewBox=f"0 0 {WIDTH} {project.height}", css="plan", role="img")
     return tag("figure", picture, tag("figcaption", " ".join(key)))
 
 
@@ -95,40 +94,40 @@ def _line(path: str, colour: str, width: float) -> Html:
     return tag("path", d=path, stroke=colour, stroke_width=width, **style)
 
 
-def _dots(view: _Projection, points: Iterable[complex], colour: str) -> Html:
-    return _line("".join("M{} {}h0".format(*view(at)) for at in points), colour, 9)
+def _dots(project: _Projection, points: Iterable[complex], colour: str) -> Html:
+    return _line("".join("M{} {}h0".format(*project(at)) for at in points), colour, 9)
 
 
-def _route(view: _Projection, points: np.ndarray) -> Html:
+def _route(project: _Projection, points: np.ndarray) -> Html:
     jumps = abs(np.diff(points, prepend=np.inf)) > JUMP
     moves = (
-        "{}{} {}".format("M" if jump else "L", *view(at))
+        "{}{} {}".format("M" if jump else "L", *project(at))
         for at, jump in zip(points, jumps, strict=True)
     )
     return _line("".join(moves), BLUE, 2.5)
 
 
-def _names(view: _Projection, graph: Map, places: dict[int, complex]) -> list[Html]:
+def _names(project: _Projection, graph: Map, places: dict[int, complex]) -> list[Html]:
     runs = [run for run in stretches(graph, places) if graph.places[run[0]].name]
     texts = []
     for run in runs if len(runs) <= MOST_LABELS else ():
-        x, y = view(places[run[len(run) // 2]])
+        x, y = project(places[run[len(run) // 2]])
         texts.append(
             tag("text", graph.places[run[0]].name[:LONGEST_LABEL], x=x, y=y - 18, css="name")
         )
     return texts
 
 
-def _mark(view: _Projection, mark: Mark, small: bool) -> Html:
-    x, y = view(mark.at)
+def _mark(project: _Projection, mark: Mark, small: bool) -> Html:
+    x, y = project(mark.at)
     dot = tag("circle", cx=x, cy=y, r=5 if small else 13, fill=PINK, stroke="#fff")
     number = [] if small else [tag("text", str(mark.number), x=x, y=y, fill="#fff")]
     return tag("a", tag("title", mark.title), dot, number, href=f"#event{mark.number}")
 
 
-def _ruler(view: _Projection) -> list[Html]:
-    metres = 10.0 ** math.floor(math.log10(WIDTH / 4 / view.scale))
-    length, y = round(metres * view.scale), view.height - 14
+def _ruler(project: _Projection) -> list[Html]:
+    metres = 10.0 ** math.floor(math.log10(WIDTH / 4 / project.scale))
+    length, y = round(metres * project.scale), project.height - 14
     return [
         _line(f"M14 {y}h{length}", "#1c2129", 2),
         tag("text", f"{metres:g} m", x=length + 44, y=y),
