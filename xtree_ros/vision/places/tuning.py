@@ -29,15 +29,15 @@ class Tuning(NamedTuple):
     jump: float = -5.45  # the robot turns up anywhere on the map
     to_clear: float = -6.99  # the conditions turn clear
 
-    clear_threshold: float = 5.7
+    clear_threshold: float = 5.5
     faint_threshold: float = 0.0
     faint_limit: float = 3.0  # the most that a view adds to the log of the odds, if it is faint
     floor: float = -7.04  # and the least, in either condition
     # The logs of the probabilities that:
     clear_join: float = -6.5  # the robot comes onto the map in one step; one view must not suffice
-    faint_join: float = -10.0  # the same in faint conditions
+    faint_join: float = -22.0  # the same in faint conditions
     leave: float = -6.5  # it turns off the map in one step
-    to_faint: float = -28.0  # the conditions turn faint in one step
+    to_faint: float = -17.0  # the conditions turn faint in one step
     start: float = -3.0  # a route begins on the map
     faint_start: float = -2.0  # it begins in faint conditions
 
