@@ -119,8 +119,7 @@ class ConceptEncoder(Saved):
         pixels = to_bytes(frame)
         grey = to_grey(pixels)
         coded = self.patches.code(grey, borrowed=pixels.ndim == 2)
-        small_bgr = reduced(pixels[..., :3]) if pixels.ndim == 3 and self.uses_colour else None
-        chroma = None if small_bgr is None else log_chroma(small_bgr)
+        small_bgr, chroma = self._colours_of(pixels)
         bgr = None if chroma is None else pixels[..., :3]
         # A parked, dark or blank view must not spend the budget of concepts on its noise.
         sketch = Sketch(coded.image)
@@ -130,7 +129,7 @@ class ConceptEncoder(Saved):
         patches = self.patches.label(coded, learn)
         colours = self.colours.label(chroma, learn)
         view = self.scenes.code(patches, colours)
-        cells = self.surfaces.code(grey, coded.larger, None if bgr is None else small_bgr)
+        cells = self.surfaces.code(grey, coded.larger, small_bgr)
         concepts = Concepts(
             frame=grey,
             bgr=bgr,
@@ -227,7 +226,19 @@ class ConceptEncoder(Saved):
             self.ground.follow(cells, self.geometry, complex(pose.x, pose.y), pose.yaw, pose.frame)
 
     def _cells_to_teach(self, frame: ArrayLike) -> Cells:
-        return self.process(frame, learn=False).cells
+        """Describe a frame's cells as `process` does, and change nothing."""
+        pixels = to_bytes(frame)
+        grey = to_grey(pixels)
+        small_bgr, _ = self._colours_of(pixels)
+        return self.surfaces.code(grey, self.patches.code(grey).larger, small_bgr)
+
+    def _colours_of(self, pixels: np.ndarray) -> tuple[np.ndarray | None, np.ndarray | None]:
+        """Return a small BGR copy of a frame and its log-chroma. Both are None if it is grey."""
+        if pixels.ndim == 2 or not self.uses_colour:
+            return None, None
+        small_bgr = reduced(pixels[..., :3])
+        chroma = log_chroma(small_bgr)
+        return (None, None) if chroma is None else (small_bgr, chroma)
 
     def _parts(self) -> dict[str, Layer | SurfaceLayer | Classes | Ground | PlaceMemory]:
         names = "patches", "colours", "surfaces", "classes", "ground", "scenes", "places"
