@@ -17,7 +17,7 @@ def data_parser(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument(
         "data",
         type=lambda text: Path(text).expanduser(),
-        help="a folder laid out as docs/benchmarks.md describes",
+        help="a folder laid out as docs/results.md describes",
     )
     return parser
 

@@ -1,4 +1,4 @@
-# Every parameter of xtree_node, with its default. docs/node.md says more.
+# Every parameter of xtree_node, with its default. docs/reference/node.md says more.
 #
 # To change one, copy this file and take the "# " off its line. A setting that is left out comes
 # from the saved model, or else from the preset. One marked "fixed" cannot change for a saved model.

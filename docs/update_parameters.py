@@ -13,7 +13,7 @@ from xtree_ros.vision.settings import PRESETS, SPECS, Settings, Spec
 ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs/reference/node.md"
 YAML_HEAD = """\
-# Every parameter of xtree_node, with its default. docs/node.md says more.
+# Every parameter of xtree_node, with its default. docs/reference/node.md says more.
 #
 # To change one, copy this file and take the "# " off its line. A setting that is left out comes
 # from the saved model, or else from the preset. One marked "fixed" cannot change for a saved model.

@@ -11,7 +11,7 @@ from xtree_ros import ConceptEncoder
 from xtree_ros.learners.base import Hierarchy
 from xtree_ros.ros.markers import chart, floor
 from xtree_ros.vision.drawing.palette import concept_colours
-from xtree_ros.vision.drawing.trail import Step, Trail
+from xtree_ros.vision.drawing.trail import TrailStep, Trail
 from xtree_ros.vision.places.poses import Pose
 
 from helpers.markers import drawn, points_of, rgb, sent
@@ -76,9 +76,9 @@ def test_the_map_is_thinned_and_each_name_is_written_once_where_it_applies():
 def test_the_trail_has_the_scenes_colours_and_marks_novelty_and_revisits():
     trail = Trail()
     trail.steps = [
-        Step((0, 0, 0), 0, 0, scene=3, novelty=1.0),
-        Step((1, 0, 0), 1, 1, scene=0, novelty=0.2, revisit=True, earlier=(1, 1, 0)),
-        Step((2, 0, 0), 2, 2, scene=3, novelty=0.9, change=0.9),
+        TrailStep((0, 0, 0), 0, 0, scene=3, novelty=1.0),
+        TrailStep((1, 0, 0), 1, 1, scene=0, novelty=0.2, revisit=True, earlier=(1, 1, 0)),
+        TrailStep((2, 0, 0), 2, 2, scene=3, novelty=0.9, change=0.9),
     ]
     array = sent(floor.trail_markers(trail))
     (ribbon,) = drawn(array, "trail", Marker.LINE_STRIP)

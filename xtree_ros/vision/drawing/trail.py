@@ -16,7 +16,7 @@ MAX_COORDINATE = 1e9  # metres; beyond any map, and well inside the floats that 
 
 
 @dataclass
-class Step:
+class TrailStep:
     """A spot on the trail, which sums up the frames taken near it."""
 
     position: Position
@@ -33,14 +33,14 @@ class Trail:
     """The last `MAX_STEPS` steps, oldest first."""
 
     def __init__(self) -> None:
-        self.steps: list[Step] = []
+        self.steps: list[TrailStep] = []
 
     def record(self, position: Position, scene: int, place: Place) -> None:
         """Add a frame. One whose position is NaN or absurd is ignored."""
         if not all(abs(coordinate) < MAX_COORDINATE for coordinate in position):
             return
         if not self.steps or math.dist(position, self.steps[-1].position) >= SPACING:
-            self.steps.append(Step(position, place.frame, place.frame))
+            self.steps.append(TrailStep(position, place.frame, place.frame))
             del self.steps[:-MAX_STEPS]
         step = self.steps[-1]
         step.last_frame, step.scene = place.frame, scene
