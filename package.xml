@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>xtree_ros</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>A visual vocabulary for mobile robots: no labels, no GPU, no training run</description>
   <maintainer email="maintainers@xtree-ros.example">The xtree_ros maintainers</maintainer>
   <license>Apache-2.0</license>

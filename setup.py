@@ -63,7 +63,7 @@ setup(
         "standalone": ros_wheels("7.1.6", "5.3.6"),
         "kilted": ros_wheels("9.1.2", "5.5.1"),
         "estimators": ["scikit-learn>=1.6", "pandas>=1.5", "scipy"],
-        "dask": ["dask[distributed]"],
+        "dask": ["dask[distributed]", "cryptography"],
         "networks": ["torch", "transformers"],
         "test": ["pytest", "pytest-xdist", "hypothesis"],
         "lint": ["import-linter", "ruff", "mypy", "types-PyYAML", "types-tqdm"],

@@ -19,6 +19,7 @@ BENCHMARKS = {
     "node_tf": "what TF costs the node",
     "soak_node": "a long run of the node",
     "surfaces": "surfaces, classes and the ground",
+    "surfaces.picture": "draws the README's picture",
     "scan": "the scan, against Gazebo's truth",
     "state": "the concepts as state",
     "drive": "the driving example in Gazebo",

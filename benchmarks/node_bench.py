@@ -20,10 +20,11 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from xtree_ros.ros.executor import CatchUpExecutor, subscribe_on_demand
-from xtree_ros.ros.messages import image_message, to_nanoseconds
+from xtree_ros.ros.messages import image_message
 from xtree_ros.ros.outputs import TOPICS
 from xtree_ros.ros.runner import reuse_freed_memory
 from xtree_ros.share import DDS_VARIABLES
+from xtree_ros.sources.poses.messages import to_nanoseconds
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "test"))
 from helpers.harness import executable, private_ros_environment

@@ -100,10 +100,14 @@ def compare(data: Path, laps: Laps, args: argparse.Namespace) -> None:
         concepts = driver.process(frame, learn=False)
         return np.sqrt(np.r_[concepts.grid.ravel(), concepts.colour_grid.ravel()])
 
+    def vectors(frame: np.ndarray) -> np.ndarray:
+        concepts = driver.process(frame, learn=False)
+        return np.sqrt(np.r_[concepts.vector, concepts.colour])
+
     every: int = args.every
     thinned = steering[::every]
     thinned_cut, thinned_lap = math.ceil(cut / every), math.ceil(lap / every)
-    methods: dict[str, Callable[[np.ndarray], np.ndarray]] = {"concepts": grids}
+    methods: dict[str, Callable[[np.ndarray], np.ndarray]] = {"grids": grids, "vectors": vectors}
     methods |= {name: state_peers.PEERS[name]() for name in args.peers}
     columns = "Numbers", "CPU, ms", "Steering R²", "At 40%", "From 32 states", "Room, 32 states"
     heading("State", *columns)
@@ -115,7 +119,7 @@ def compare(data: Path, laps: Laps, args: argparse.Namespace) -> None:
             r2_score(thinned[thinned_cut:], model.predict(test))
             for test in (rows[thinned_cut:], dim)
         ]
-        if name == "concepts":
+        if name == "grids":  # its states are the scenes
             scores.append(table_r2(scenes(driver, frames), steering, cut))
             scores.append(table_accuracy(scenes(walker, laps.frames[:end]), laps.rooms[:end], lap))
         else:

@@ -23,7 +23,7 @@ from xtree_ros.ros.markers import chart, floor
 from xtree_ros.ros.markers.shapes import marker_array
 from xtree_ros.ros.messages import image_message
 from xtree_ros.vision import views
-from xtree_ros.vision.drawing.trail import MAX_STEPS, TrailStep, Trail
+from xtree_ros.vision.drawing.trail import MAX_STEPS, Trail, TrailStep
 from xtree_ros.vision.places.poses import Pose
 
 FRAMES = 100
@@ -48,7 +48,9 @@ def measure(frames: list[np.ndarray], settings: dict[str, Any], idle: Displays) 
         concepts, place = encoder.step(frame, i * 10**8)
     seen = Seen(encoder, concepts, place, Header(), None)
     full = Trail()  # at its most costly: every step has a post, a dot and a line
-    full.steps = [TrailStep((i, 0, 0), i, i, i % 32, 1, 0, True, (0, 0, 0)) for i in range(MAX_STEPS)]
+    full.steps = [
+        TrailStep((i, 0, 0), i, i, i % 32, 1, 0, True, (0, 0, 0)) for i in range(MAX_STEPS)
+    ]
 
     def picture(draw: Callable[[Seen], np.ndarray]) -> bytes:
         return serialize_message(image_message(draw(seen), "bgr8", seen.header))

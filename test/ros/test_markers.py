@@ -11,7 +11,7 @@ from xtree_ros import ConceptEncoder
 from xtree_ros.learners.base import Hierarchy
 from xtree_ros.ros.markers import chart, floor
 from xtree_ros.vision.drawing.palette import concept_colours
-from xtree_ros.vision.drawing.trail import TrailStep, Trail
+from xtree_ros.vision.drawing.trail import Trail, TrailStep
 from xtree_ros.vision.places.poses import Pose
 
 from helpers.markers import drawn, points_of, rgb, sent

@@ -12,7 +12,8 @@ import pytest
 from std_msgs.msg import String
 
 from xtree_ros import ConceptEncoder
-from xtree_ros.ros.messages import to_nanoseconds, to_stamp
+from xtree_ros.ros.messages import to_stamp
+from xtree_ros.sources.poses.messages import to_nanoseconds
 
 from helpers.node_rig import LATCHED, PERIOD_NS
 from helpers.scenes import walk

@@ -10,7 +10,8 @@ from nav_msgs.msg import Odometry
 from std_msgs.msg import String
 
 from xtree_ros import ConceptEncoder
-from xtree_ros.ros.messages import pose_message, to_nanoseconds
+from xtree_ros.ros.messages import pose_message
+from xtree_ros.sources.poses.messages import to_nanoseconds
 from xtree_ros.vision.places.poses import Pose
 
 from helpers.harness import Process

@@ -85,6 +85,24 @@ def test_format_2_opens_whole():
     assert (place.match.id, place.match.name, place.match.pose[:3]) == (7, "hall", (7, 2, 0.5))
 
 
+def test_format_3_opens_whole():
+    """Release 0.3.0 made this file, and it must never be made again."""
+    encoder = ConceptEncoder.load(MODELS / "format3-xtree.npz")
+    with np.load(MODELS / "format3-xtree-answers.npz") as answers:
+        concepts, place = encoder.step(answers["frame"], 0, learn=False, remember=False)
+        np.testing.assert_array_equal(concepts.labels, answers["labels"])
+        np.testing.assert_allclose(concepts.colour, answers["colour"], atol=0.02)
+        assert (concepts.scene, len(encoder.places)) == (answers["scene"], answers["keyframes"])
+        # Versions of OpenCV round differently, which can tip a cell at a boundary.
+        assert np.mean(concepts.surfaces == answers["surfaces"]) > 0.98
+        assert np.mean(concepts.classes == answers["classes"]) > 0.98
+        assert np.abs(concepts.ground - answers["ground"]).mean() < 0.01
+    assert encoder.settled and encoder.surfaces.settled
+    assert encoder.classes.names == ["brick"]
+    assert (place.match.id, place.match.name, place.match.pose[:3]) == (7, "hall", (2.1, 2, 0))
+    assert encoder.places.map.places[7].ahead == {8: 1}
+
+
 def test_a_path_may_start_at_home_and_hold_spaces(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     XTree([0], [1], seed=4).save("~/new folder/my tree")

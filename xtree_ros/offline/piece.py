@@ -12,6 +12,7 @@ from xtree_ros.offline.search_index import IndexEntry, IndexWriter
 from xtree_ros.offline.thumbnails import shrink
 from xtree_ros.sources.codecs import write_png
 
+FORMAT = 2  # of a piece; a run cannot be resumed from pieces of another
 CSV = "vectors.csv"
 LAST_FRAME = "last.png"  # for the report
 LAST_FRAME_SIDE = 640  # pixels at most

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from xtree_ros.offline.csv_text import path_as_text
 from xtree_ros.offline.encoding import Encoding, Options
 from xtree_ros.offline.fleet import Fleet, file_versions
-from xtree_ros.offline.piece import PieceWriter
+from xtree_ros.offline.piece import FORMAT, PieceWriter
 from xtree_ros.offline.reading import read_ahead
 from xtree_ros.offline.results import MODEL, Results
 from xtree_ros.offline.terminal import GentleStop, progress_bar, warn
@@ -82,7 +82,8 @@ def _run_many(sources: list[Source], encoder: ConceptEncoder, request: Request) 
     """Learn one vocabulary first, and then encode each recording with it."""
     options = request.options
     model = request.model and file_versions([request.model])
-    plan = [source.path for source in sources], options, asdict(encoder.settings), model
+    paths = [source.path for source in sources]
+    plan = paths, options, asdict(encoder.settings), model, FORMAT
     with GentleStop() as stop, _results(request, options.learn, plan) as results:
         with workers(request.jobs, request.scheduler, len(sources)) as executor:
             fleet = Fleet(sources, options, results.work, executor, stop)

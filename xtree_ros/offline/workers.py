@@ -14,7 +14,7 @@ from xtree_ros.offline.terminal import warn
 
 LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 10
-INSTALL = 'the package dask, which `pip install "dask[distributed]"` brings'
+INSTALL = 'the packages that `pip install "dask[distributed]" cryptography` brings'
 LOCAL_CONFIG = {
     "distributed.worker.profile.enabled": False,
     # Dask's own value makes malloc fetch fresh pages from the system for every frame.
@@ -25,7 +25,7 @@ LOCAL_CONFIG = {
 @contextmanager
 def workers(jobs: int | None, scheduler: str | None, recordings: int) -> Iterator[Executor]:
     """Yield an executor. With no `scheduler` it has `jobs` workers, or one for each core."""
-    if not find_spec("distributed"):
+    if not (find_spec("distributed") and (scheduler or find_spec("cryptography"))):
         if scheduler or min(jobs or 1, recordings) > 1:
             raise ValueError(f"{'--scheduler' if scheduler else '--jobs'} needs {INSTALL}")
         if not jobs and len(os.sched_getaffinity(0)) > 1:
@@ -55,6 +55,7 @@ def workers(jobs: int | None, scheduler: str | None, recordings: int) -> Iterato
                 n_workers=count,
                 threads_per_worker=1,
                 memory_limit=0,
+                security=True,  # keys for this run, or any user of the computer could send it code
                 silence_logs=logging.CRITICAL,
                 # Dask serves status pages even with no dashboard, by default on every interface.
                 host=LOOPBACK,

@@ -21,13 +21,15 @@ from rclpy.subscription import Subscription
 from sensor_msgs.msg import CompressedImage, Image
 
 from xtree_ros.ros.fast_dds import STOCK_SHARED_MEMORY, buffer_advice
-from xtree_ros.sources.decode import FFMPEG, FOXGLOVE_VIDEO, decode_compressed, decode_image
+from xtree_ros.sources.decode import decode_compressed, decode_image
+from xtree_ros.sources.transports import (
+    COMPRESSED_TRANSPORTS,
+    COMPRESSED_TYPE,
+    RAW_TYPE,
+    VIDEO_TRANSPORTS,
+)
 from xtree_ros.vision.exposure import Exposure
 
-RAW_TYPE = "sensor_msgs/msg/Image"
-COMPRESSED_TYPE = "sensor_msgs/msg/CompressedImage"
-COMPRESSED_TRANSPORTS = ("compressed", "compressedDepth", "zstd")
-VIDEO_TRANSPORTS = {FFMPEG: "ffmpeg", FOXGLOVE_VIDEO: "foxglove"}
 QUEUE_DEPTH = 2  # with 1, a middleware that does not number its messages would hide every skip
 
 

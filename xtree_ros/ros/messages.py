@@ -67,12 +67,7 @@ def scan_message(scan: Scan, stamp: Time) -> LaserScan:
     )
 
 
-def to_nanoseconds(stamp: Time) -> int:
-    """Return a header's stamp as one number."""
-    return stamp.sec * NANOSECONDS + stamp.nanosec
-
-
 def to_stamp(nanoseconds: int) -> Time:
-    """Undo `to_nanoseconds`."""
+    """Return a number of nanoseconds as a message's stamp."""
     sec, nanosec = divmod(int(nanoseconds), NANOSECONDS)
     return Time(sec=sec, nanosec=nanosec)

@@ -21,17 +21,17 @@ from xtree_ros.ros.diagnostics import Diagnostics
 from xtree_ros.ros.displays import Displays
 from xtree_ros.ros.executor import executor_of
 from xtree_ros.ros.managed import ManagedNode
-from xtree_ros.ros.messages import to_nanoseconds
 from xtree_ros.ros.outputs import Outputs
 from xtree_ros.ros.parameters import Parameters
 from xtree_ros.ros.pose_input import PoseInput
 from xtree_ros.ros.runner import release_freed_memory
 from xtree_ros.ros.teaching import Teaching
+from xtree_ros.sources.poses.messages import to_nanoseconds
 from xtree_ros.sources.poses.robot import Robot
 from xtree_ros.storage.autosave import Autosave
 from xtree_ros.vision.encoder import ConceptEncoder
 from xtree_ros.vision.grey import FrameError
-from xtree_ros.vision.places.memory import MAX_NAME
+from xtree_ros.vision.layers.classes.classes import MAX_NAME
 from xtree_ros.vision.resume import resume
 
 

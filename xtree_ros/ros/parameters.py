@@ -11,9 +11,9 @@ from rcl_interfaces.msg import SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from xtree_ros.ros.camera_input import COMPRESSED_TRANSPORTS
 from xtree_ros.ros.declare import check, describe
 from xtree_ros.share import default_model_path
+from xtree_ros.sources.transports import COMPRESSED_TRANSPORTS
 from xtree_ros.vision.settings import SPECS, Settings, Spec
 
 TRANSPORTS = ("raw", *COMPRESSED_TRANSPORTS)

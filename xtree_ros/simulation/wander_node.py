@@ -13,9 +13,9 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import LaserScan
 
 from xtree_ros.ros.declare import declare
-from xtree_ros.ros.messages import to_nanoseconds
 from xtree_ros.ros.runner import run
 from xtree_ros.simulation.wall_following import scan_points, steer
+from xtree_ros.sources.poses.messages import to_nanoseconds
 from xtree_ros.vision.settings import Spec
 
 MAX_SPEED = 0.6  # metres a second

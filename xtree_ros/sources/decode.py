@@ -12,8 +12,6 @@ import cv2
 import numpy as np
 
 from xtree_ros.sources.codecs import JPEG_START, read_header, unpack
-from xtree_ros.sources.transports import FFMPEG as FFMPEG
-from xtree_ros.sources.transports import FOXGLOVE_VIDEO as FOXGLOVE_VIDEO
 from xtree_ros.sources.yuv import find_chroma, yuv_to_bgr
 from xtree_ros.vision.exposure import Exposure
 from xtree_ros.vision.grey import FrameError, check_size, to_grey

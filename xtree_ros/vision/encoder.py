@@ -5,7 +5,6 @@ from __future__ import annotations
 import uuid
 from collections.abc import Callable
 from dataclasses import asdict
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +26,7 @@ from xtree_ros.vision.layers.scene_layer import SceneLayer
 from xtree_ros.vision.layers.sketch import BLANK, Sketch
 from xtree_ros.vision.layers.surfaces.cells import Cells
 from xtree_ros.vision.layers.surfaces.layer import SurfaceLayer
+from xtree_ros.vision.places.clock import checked_stamp
 from xtree_ros.vision.places.memory import PlaceMemory
 from xtree_ros.vision.places.place import Place
 from xtree_ros.vision.places.poses import Pose, checked_pose
@@ -104,7 +104,7 @@ class ConceptEncoder(Saved):
 
         A bad argument raises an error before anything is learned.
         """
-        stamp_ns, pose, remember = _checked_stamp(stamp_ns), checked_pose(pose), bool(remember)
+        stamp_ns, pose, remember = checked_stamp(stamp_ns), checked_pose(pose), bool(remember)
         concepts = self.process(frame, learn, on_concepts)
         if learn and pose and self.surfaces.size:
             self._learn_ground(concepts, pose)
@@ -243,10 +243,3 @@ class ConceptEncoder(Saved):
     def _parts(self) -> dict[str, Layer | SurfaceLayer | Classes | Ground | PlaceMemory]:
         names = "patches", "colours", "surfaces", "classes", "ground", "scenes", "places"
         return {name: getattr(self, name) for name in names}
-
-
-def _checked_stamp(stamp_ns: Any) -> int:
-    is_number = isinstance(stamp_ns, Real)
-    if not (is_number and -(2**63) < stamp_ns < 2**63):
-        raise ValueError(f"stamp_ns must be a number that fits in 64 bits, not {stamp_ns!r}")
-    return int(stamp_ns)

@@ -148,3 +148,12 @@ def test_a_pose_may_be_three_numbers_but_must_be_finite():
         encoder.step(ROUTE[0], 0, (0, math.nan, 0))
     encoder.step(ROUTE[0], 0, np.array([1, 2, 3]))
     assert encoder.places.keyframes[0].pose == Pose(1, 2, 3)
+
+
+def test_a_name_or_a_stamp_that_would_spoil_the_model_is_refused():
+    encoder = ConceptEncoder()
+    with pytest.raises(TypeError, match="must be text"):
+        encoder.places.name = 7
+    with pytest.raises(ValueError, match="64 bits"):
+        encoder.places.remember(encoder.process(ROUTE[0]), 2**63)
+    assert encoder.places.name == "" and len(encoder.places) == 0

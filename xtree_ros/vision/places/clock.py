@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections import deque
+from numbers import Real
+from typing import Any
 
 ASSUMED_PERIOD = 1 / 30  # seconds between frames whose stamps do not move
 FROZEN_FRAMES = 30  # frames in a row with one stamp, from which that is worth a word
@@ -39,3 +41,11 @@ class Clock:
             self._stamps.append(stamp_ns)
         elif self._repeats > 2:
             self.now += ASSUMED_PERIOD
+
+
+def checked_stamp(stamp_ns: Any) -> int:
+    """Refuse a stamp that would spoil a saved model."""
+    is_number = isinstance(stamp_ns, Real)
+    if not (is_number and -(2**63) < stamp_ns < 2**63):
+        raise ValueError(f"stamp_ns must be a number that fits in 64 bits, not {stamp_ns!r}")
+    return int(stamp_ns)

@@ -17,7 +17,6 @@ import numpy as np
 
 from xtree_ros.vision.places.locating import beside
 from xtree_ros.vision.places.map import Map
-from xtree_ros.vision.places.neighbourhood import NEAR as NEAR
 from xtree_ros.vision.places.tuning import Tuning
 
 CENTRES = 3  # how many of the likeliest places are tried as the middle of the robot's stretch

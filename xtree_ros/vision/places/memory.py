@@ -7,13 +7,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from xtree_ros.storage.state import State
+from xtree_ros.vision.layers.classes.classes import MAX_NAME
 from xtree_ros.vision.layers.concepts import Concepts
 from xtree_ros.vision.layers.sketch import BLANK, Sketch
 from xtree_ros.vision.places import editing
 from xtree_ros.vision.places.answers import Answers, best_match
 from xtree_ros.vision.places.change_monitor import ChangeMonitor
 from xtree_ros.vision.places.changes.event import Event
-from xtree_ros.vision.places.clock import Clock
+from xtree_ros.vision.places.clock import Clock, checked_stamp
 from xtree_ros.vision.places.keyframes import Keyframe
 from xtree_ros.vision.places.map import Map
 from xtree_ros.vision.places.place import Place
@@ -26,7 +27,6 @@ from xtree_ros.vision.places.turning import Turning
 from xtree_ros.vision.places.view import SKETCH_NOISE, View
 from xtree_ros.vision.settings import Settings
 
-MAX_NAME = 200  # letters
 ANSWER_SECONDS = 0.199  # an answer stands for this long, unless the view changes suddenly
 SUDDEN_SHARE = 0.5  # a change is sudden from this share of the view's contrast
 SUDDEN_GREY = 22.0  # or from this many grey values
@@ -39,7 +39,6 @@ class PlaceMemory:
     `remember` and `match` instead.
 
     Attributes:
-        name: The name that places get from here on, while they are remembered. "" gives none.
         problem: Why the last frame got no answer, or what was assumed to give one; or "".
         incoming_source: What the poses that now come with the frames rest on, such as a topic.
         pose_source: The same for the localiser's poses that the map was last given.
@@ -48,7 +47,7 @@ class PlaceMemory:
     """
 
     def __init__(self, settings: Settings) -> None:
-        self.name = self.problem = self.incoming_source = self.pose_source = ""
+        self._name = self.problem = self.incoming_source = self.pose_source = ""
         self._settings = settings
         self.map = Map(settings.max_keyframes)
         self._answers = Answers(self.map, settings.min_score)
@@ -59,6 +58,15 @@ class PlaceMemory:
 
     def __len__(self) -> int:
         return len(self.map.keyframes)
+
+    @property
+    def name(self) -> str:
+        """The name that places get from here on, while they are remembered. "" gives none."""
+        return self._name
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self._name = _checked_name(name)
 
     @property
     def keyframes(self) -> Sequence[Keyframe]:
@@ -152,8 +160,7 @@ class PlaceMemory:
         """Give a name, or with "" none, to the places that have the name or the ids `old`."""
         place_ids = editing.named(self.map, old) if isinstance(old, str) else old
         editing.check_places(self.map, place_ids)
-        if len(new := new.strip()) > MAX_NAME:
-            raise ValueError(f"a name can have {MAX_NAME} letters, not {len(new)}")
+        new = _checked_name(new)
         for place_id in place_ids:
             self.map.rename(place_id, new)
         self._standing = None
@@ -215,5 +222,14 @@ class PlaceMemory:
         return f"no keyframe is older than recent_seconds ({self._settings.recent_seconds:g}) yet"
 
     def _next(self, stamp_ns: int) -> Place:
+        stamp_ns = checked_stamp(stamp_ns)
         self._frames += 1
-        return Place(self._frames - 1, int(stamp_ns))
+        return Place(self._frames - 1, stamp_ns)
+
+
+def _checked_name(name: str) -> str:
+    if not isinstance(name, str):
+        raise TypeError(f"a name must be text, not {name!r}")
+    if len(name := name.strip()) > MAX_NAME:
+        raise ValueError(f"a name can have {MAX_NAME} letters, not {len(name)}")
+    return name

@@ -62,7 +62,7 @@ class LearningPhase:
         unexplained = self.sample[self._before.misfit(self.sample) > UNEXPLAINED]
         supported = math.ceil(len(unexplained) / CELLS_PER_SURFACE)
         room = max(self._size - len(self._before.labeller), int(REPLACED * self._size))
-        self._tree.max_concepts = max(1, len(self.ids), min(supported, room))
+        self._tree.set_budget(max(1, len(self.ids), min(supported, room)))
         self._tree.learn_epoch(unexplained, temperature=max(0, 1 - self._frames / self._length))
         self._give_ids(self._tree.n_ids - len(self.ids))
 
