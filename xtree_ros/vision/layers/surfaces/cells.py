@@ -149,7 +149,7 @@ class Cells:
         bgr = self._pooled(patches.halved(self._bgr).astype(np.float32))
         chroma = cv2.transform(_log_ratio(bgr, sum(cv2.mean(bgr)) / 3), TO_CHROMA)
         red, green = (each - WHITE_BALANCE * cv2.mean(each)[0] for each in cv2.split(chroma))
-        compression = np.sqrt(1 + COMPRESSION * cv2.magnitude(red, green))
+        compression = np.sqrt(1 + COMPRESSION * _length(red, green))
         return [red / compression, green / compression]
 
     def _kinds(self) -> np.ndarray:
@@ -159,7 +159,7 @@ class Cells:
     def _roughness(self) -> np.ndarray:
         across = cv2.Sobel(self._brightness, cv2.CV_32F, dx=1, dy=0)
         down = cv2.Sobel(self._brightness, cv2.CV_32F, dx=0, dy=1)
-        return self._pooled(cv2.log(cv2.magnitude(across, down) + FAINTEST_SLOPE))
+        return self._pooled(cv2.log(_length(across, down) + FAINTEST_SLOPE))
 
     def _coarseness(self) -> np.ndarray:
         brightness = self._cell_brightness
@@ -174,3 +174,10 @@ def _log_ratio(image: np.ndarray, mean: float) -> np.ndarray:
     ratio = np.multiply(image, 1 / max(mean, LOWEST_MEAN), dtype=np.float32)
     ratio += SHADOW
     return cv2.log(ratio, ratio)
+
+
+def _length(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Unlike `cv2.magnitude`, this rounds alike wherever in memory the arrays lie."""
+    squares = x * x
+    squares += y * y
+    return np.sqrt(squares, out=squares)
