@@ -177,9 +177,8 @@ class Window:
         if old := int(times.searchsorted(len(self))):
             columns[:, :old] = self._rows_at(times[:old]).T
         for start in range(old, len(times), ROWS_AT_ONCE):
-            columns[:, start : start + ROWS_AT_ONCE] = rows[
-                times[start : start + ROWS_AT_ONCE] - len(self)
-            ].T
+            part = slice(start, start + ROWS_AT_ONCE)
+            columns[:, part] = rows[times[part] - len(self)].T
         return columns
 
     def _rows_at(self, times: np.ndarray) -> np.ndarray:

@@ -89,10 +89,8 @@ class Robot:
 
     def on_pose(self, message: Any, topic: str, expect_localiser: bool) -> None:
         """Take in one of POSE_KINDS, from the topic for the localiser or that for odometry."""
-        stamp_ns, pose = (
-            messages.to_nanoseconds(message.header.stamp),
-            messages.pose_matrix(message),
-        )
+        stamp_ns = messages.to_nanoseconds(message.header.stamp)
+        pose = messages.pose_matrix(message)
         frame = frame_name(message.header.frame_id)
         body = frame_name(getattr(message, "child_frame_id", ""))
         self._body = self._body or body

@@ -14,9 +14,7 @@ import numpy as np
 
 N_CODES = 4**9
 GRADES = (np.arange(4) + 0.5) / 4  # what a learner sees: the middle of each quarter of 0 to 1
-NOISE_MARGIN = (
-    3  # grey values added to a patch's contrast, so that noise is not stretched into edges
-)
+NOISE_MARGIN = 3  # grey values added to a patch's contrast, so that noise does not become edges
 NOISE_SHARE = 0.2  # the same, as a share of the whole image's contrast
 TIE_SHARE = 0.05  # of that contrast: a pixel that is no further below the mean counts as above it
 LEAST_CONTRAST = 8  # grey values; what a flatter image shows is mostly noise

@@ -11,9 +11,7 @@ DIRECTIONS = 8
 CHANNELS = DIRECTIONS + 1  # the last one is for lines and spots
 ANGLES = 3 * DIRECTIONS  # a pixel's direction is rounded to one of these
 FAINT_EDGE = 5.0  # grey values per pixel; fainter edges count for less
-FAINT_CELL = (
-    0.02  # a cell with less than this share of the mean energy is not stretched to length 1
-)
+FAINT_CELL = 0.02  # of the mean energy: a cell that has less is not stretched to length 1
 LEAST_VARIANCE = 0.01  # of the largest: whitening does not stretch an axis that has much less
 CONTRAST_WINDOW = 13, 13  # pixels, over which the contrast around an edge is measured
 SIGNATURE_ROWS, SIGNATURE_COLUMNS = 9, 4

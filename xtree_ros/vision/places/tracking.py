@@ -27,9 +27,7 @@ from xtree_ros.vision.places.view import SKETCH_NOISE, View
 from xtree_ros.vision.settings import Settings
 
 HINDSIGHT_STEPS = 40  # steps that are kept, so that a later view can still say where they were
-FOLLOWED_PLACES = (
-    3  # places of the belief whose neighbours are compared, whatever their signatures say
-)
+FOLLOWED_PLACES = 3  # the likeliest, whose neighbours are compared whatever their signatures say
 EXPECTED_LINKS = -3, -1, 0, 1, 2, 3, 5  # links from each of those
 LONG_SHORTLIST = 3 * SHORTLIST  # for `match`, which expects no place and is in no hurry
 CUT = 0.35  # a view that is less like the last step's has nothing in common with it
