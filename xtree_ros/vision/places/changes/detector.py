@@ -31,7 +31,7 @@ USUAL_AT_LIKENESS = 0.5, 0.65
 USUAL_QUANTILE = 0.5, 0.2
 UNMOVED = 0.75  # the share of edges in place from which the camera has not moved at all
 DIRT_STEPS = 20  # over which differences are averaged, to find those that travel with the camera
-DIRTY = 0.35  # the share of MAX_DIFFERENCE that such a mean reaches on dirt
+DIRTY = 0.42  # the share of MAX_DIFFERENCE that such a mean reaches on dirt
 AROUND_DIRT = np.ones((5, 5), np.uint8)
 _FROM_MIDDLE = abs(np.arange(WIDTH, dtype=np.float32) - (WIDTH - 1) / 2)
 _SIDEWAYS = ((_FROM_MIDDLE + SIDES - WIDTH / 2) / SIDES).clip(0) ** 1.5  # from 0, to 1 at the edges
