@@ -17,6 +17,7 @@ from xtree_ros.vision.places.poses import Pose
 from xtree_ros.vision.places.view import cells_of, jpeg
 
 MAX_VIEWS = 4  # of one place
+KEPT_NEIGHBOURHOODS = 1000  # once worked out, so that memory does not creep up in a large map
 # A full map loses the place that leaves the smallest gap. These factors enlarge the gap of a place:
 POSED_WORTH = 2.0  # that has a pose
 NAMED_WORTH = 3.0  # that has a name
@@ -148,6 +149,8 @@ class Map:
         if place_id not in self._around:
             if place_id not in self.places:
                 return Neighbourhood({})
+            if len(self._around) >= KEPT_NEIGHBOURHOODS:
+                self._around.clear()
             found = {place_id: 0}
             ahead, behind = {place_id}, {place_id}
             for links in range(1, RADIUS + 1):
