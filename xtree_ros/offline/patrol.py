@@ -14,7 +14,6 @@ from xtree_ros.offline.csv_text import as_text, csv_line
 from xtree_ros.offline.thumbnails import data_address
 from xtree_ros.vision.places.changes.event import Event
 from xtree_ros.vision.places.map import Map
-from xtree_ros.vision.places.neighbourhood import NEAR
 from xtree_ros.vision.places.place import Place
 from xtree_ros.vision.places.poses import Pose
 
@@ -87,8 +86,7 @@ class Patrol(NamedTuple):
             travelled = json.loads((piece / ROUTE).read_text())
             routes += [(frame, np.array(xy) @ [1, 1j]) for frame, xy in travelled["routes"].items()]
             for place in travelled["passed"]:
-                around = graph.around(place).items()
-                visited.update(near for near, links in around if abs(links) <= NEAR)
+                visited.update(graph.around(place).near)
         taught = {place for place in graph.places if place < first_new_id}
         return cls(events, routes, taught, taught - visited)
 

@@ -143,9 +143,8 @@ def _answered(
 
 def _cells(view: View, findings: Sequence[Finding]) -> np.ndarray:
     levels = view.levelling.as_taken(np.max([finding.levels for finding in findings], axis=0))
-    return cv2.resize(
-        levels, (DIFFERENCE_COLUMNS, DIFFERENCE_ROWS), interpolation=cv2.INTER_AREA
-    ).clip(0, 1)
+    size = DIFFERENCE_COLUMNS, DIFFERENCE_ROWS
+    return cv2.resize(levels, size, interpolation=cv2.INTER_AREA).clip(0, 1)
 
 
 def _mask(view: View, regions: Sequence[ChangedRegion]) -> np.ndarray:
