@@ -60,7 +60,7 @@ class ViewSample:
         self._frames[index] = 1
         larger = cv2.resize(frame, (2 * PICTURE[0], 2 * PICTURE[1]))
         self._pictures[index] = np.atleast_3d(cv2.resize(larger, PICTURE))
-        self._heights[index] = np.clip(PICTURE[0] * frame.shape[0] // frame.shape[1], 1, TALLEST)
+        self._heights[index] = min(max(1, PICTURE[0] * frame.shape[0] // frame.shape[1]), TALLEST)
         return True
 
     def picture(self, row: np.ndarray) -> np.ndarray:

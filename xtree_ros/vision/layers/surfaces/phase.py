@@ -14,6 +14,7 @@ from xtree_ros.vision.layers.surfaces.labeller import Labeller
 from xtree_ros.vision.layers.surfaces.settled import Settled, saved_ids
 
 EPOCHS = 38  # in a phase; a tree needs about 25 to grow to 128 leaves
+FEWER_EPOCHS = 19  # in a phase that has no more of the budget than REPLACED
 CELLS_PER_SURFACE = 32  # that must have been sampled, so the first frames do not spend the budget
 UNEXPLAINED = 1.2  # radii from the nearest old surface, from which a cell is learned from
 REPLACED = 0.2  # the share of the budget that a phase may have, even if old surfaces must go
@@ -40,7 +41,10 @@ class LearningPhase:
         self.sample = np.zeros((0, WIDTH), np.float32)
         self.ids = np.zeros(0, np.int16)
         self._before, self._size, self._length = before, size, length
-        self._every = math.ceil(length / EPOCHS)  # frames from one epoch to the next
+        vacant, replaced = size - len(before.labeller), int(REPLACED * size)
+        self._room = max(vacant, replaced)  # for new surfaces
+        epochs = EPOCHS if vacant > replaced else FEWER_EPOCHS
+        self._every = math.ceil(length / epochs)  # frames from one epoch to the next
         self._tree = Scent(seed, 1)
         self._frames = 0
 
@@ -61,8 +65,7 @@ class LearningPhase:
         self.sample = np.vstack([self.sample, drawn])
         unexplained = self.sample[self._before.misfit(self.sample) > UNEXPLAINED]
         supported = math.ceil(len(unexplained) / CELLS_PER_SURFACE)
-        room = max(self._size - len(self._before.labeller), int(REPLACED * self._size))
-        self._tree.set_budget(max(1, len(self.ids), min(supported, room)))
+        self._tree.set_budget(max(1, len(self.ids), min(supported, self._room)))
         self._tree.learn_epoch(unexplained, temperature=max(0, 1 - self._frames / self._length))
         self._give_ids(self._tree.n_ids - len(self.ids))
 

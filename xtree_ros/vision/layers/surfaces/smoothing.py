@@ -6,6 +6,8 @@ their own. This one measures distance along the picture, so that crossing an edg
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -29,10 +31,9 @@ class Smoothing:
 def _weights(guide: np.ndarray) -> np.ndarray:
     """Return, for each line of cells, the matrix that averages along it."""
     lines, cells, channels = guide.shape
-    squared_steps = np.square(guide[:, 1:] - guide[:, :-1]).reshape(-1, channels)
-    steps = squared_steps @ np.ones(channels, np.float32) + 1 / REACH  # faster than a sum
-    positions = np.zeros((lines, cells), np.float32)
-    np.cumsum(steps.reshape(lines, -1), axis=1, out=positions[:, 1:])
+    squared_steps = np.square(guide[:, 1:] - guide[:, :-1]).reshape(lines, -1)
+    positions = squared_steps @ _steps_before(cells, channels)
+    positions += np.arange(cells, dtype=np.float32) / REACH
     weights = positions.repeat(cells, axis=0)  # in place from here on, which is far quicker
     weights -= positions.reshape(-1, 1)
     np.abs(weights, out=weights)
@@ -40,3 +41,9 @@ def _weights(guide: np.ndarray) -> np.ndarray:
     cv2.exp(np.negative(weights, out=weights), weights)
     weights *= 1 / (weights @ np.ones((cells, 1), np.float32))
     return weights.reshape(lines, cells, cells)
+
+
+@lru_cache(maxsize=4)
+def _steps_before(cells: int, channels: int) -> np.ndarray:
+    """Return a matrix that adds up all channels of the steps before each cell of a line."""
+    return np.triu(np.ones((cells - 1, cells), np.float32), 1).repeat(channels, axis=0)

@@ -12,19 +12,12 @@ import cv2
 import numpy as np
 
 from xtree_ros.vision.layers import patches
-from xtree_ros.vision.layers.surfaces.centres import Centres, squared_lengths
 
 KINDS = ("level", "upright", "slanted", "irregular")
 FITS = 0.42  # the distance within which a concept stands for a patch
-STRAIGHTNESS = 3  # the higher, the straighter a patch must be to count as a line
 STRONG = 0.8  # the contrast from which none of a concept counts as flat
 STEPS = 160  # to one unit of log brightness, in the whole numbers that patches are coded from
 MARGINS = patches.Margins(noise=0.08 * STEPS, tie=0.03 * STEPS)
-# Almost every frame has some patches that are new to the table, and to look them up has a cost
-# however few they are. So a table that has lasted is completed, a part with each frame.
-LASTED = 300  # frames, whose new patches have cost about as much as the whole table does
-CODES_PER_FRAME = 2048
-UNKNOWN = 2**32 - 1  # in the table, for a patch that has not turned up yet
 
 
 class Textures:
@@ -36,57 +29,70 @@ class Textures:
 
     def __init__(self, prototypes: np.ndarray) -> None:
         self.prototypes = prototypes.reshape(-1, 9).astype(np.float32)
-        self._frames = 0
 
     def shares(self, brightness: np.ndarray) -> np.ndarray:
         """Return the kinds' shares, from 0 to 255, at each pixel of an image of log brightness."""
         whole = cv2.multiply(brightness, STEPS, dtype=cv2.CV_16S)
         padded = cv2.copyMakeBorder(whole, 1, 1, 1, 1, cv2.BORDER_REFLECT)
         codes = patches.encode([padded], stride=1, normalise=True, margins=MARGINS)
-        self._complete_a_part()
-        packed = self._by_code.take(codes)
-        if len(unknown := np.flatnonzero(packed == UNKNOWN)):
-            missing = codes.take(unknown)
-            self._fill_in(np.unique(missing))
-            packed[unknown] = self._by_code.take(missing)
+        packed = self._by_code.take(codes, mode="wrap")  # quicker than checking the bounds
         return packed.view(np.uint8).reshape(*brightness.shape, len(KINDS))
 
     @cached_property
     def _by_code(self) -> np.ndarray:
-        """Each patch's four shares as the bytes of one number, filled in as patches turn up."""
-        return np.full(patches.N_CODES, UNKNOWN, np.uint32)
-
-    @cached_property
-    def _centres(self) -> Centres:
-        return Centres(self.prototypes)
-
-    def _complete_a_part(self) -> None:
-        first = (self._frames - LASTED) * CODES_PER_FRAME
-        self._frames += 1
-        if 0 <= first < patches.N_CODES:
-            self._fill_in(np.arange(first, min(first + CODES_PER_FRAME, patches.N_CODES)))
-
-    def _fill_in(self, codes: np.ndarray) -> None:
-        rows = patches.decode(codes).astype(np.float32)
-        if len(self.prototypes):
-            concepts = self.prototypes.take(self._centres.nearest(rows), axis=0)
-            fits = squared_lengths(rows - concepts) < FITS**2
-            np.copyto(rows, concepts, where=fits[:, None])
-        shares = np.ascontiguousarray(255 * _shares(rows).T, np.uint8)
-        self._by_code[codes] = shares.view(np.uint32).ravel()
+        """The packed shares of every patch there is."""
+        table = _own_shares().copy()
+        codes, concepts, distances = _fitting_pairs(self.prototypes)
+        # Where a code is written twice the last wins: its nearest concept, or the lowest of those.
+        order = distances.argsort(kind="stable")[::-1]
+        table[codes.take(order)] = _packed_shares(self.prototypes.T).take(concepts.take(order))
+        return table
 
 
-def _shares(rows: np.ndarray) -> np.ndarray:
-    """Return a table of kinds by patches. The fainter a patch, the less its shares add up to."""
-    centred = rows - rows.mean(axis=1, keepdims=True)
-    energy = np.square(centred).sum(axis=1) + 1e-9
+def _fitting_pairs(prototypes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the code, the concept and their squared distance, wherever a concept fits a patch.
+
+    The patches are built up a pixel at a time, and dropped as soon as they are too far off.
+    """
+    concepts = np.arange(len(prototypes))
+    codes, distances = np.zeros_like(concepts), np.zeros(len(concepts), np.float32)
+    for pixel, values in enumerate(prototypes.T):
+        by_grade = np.square(values[:, None] - patches.GRADES.astype(np.float32))
+        longer = by_grade.take(concepts, axis=0) + distances[:, None]
+        (kept,) = (longer.ravel() < FITS**2).nonzero()
+        pairs, grades = np.divmod(kept, len(patches.GRADES))
+        codes = codes.take(pairs) + (grades << 2 * pixel)
+        concepts, distances = concepts.take(pairs), longer.take(kept)
+    return codes, concepts, distances
+
+
+@cache
+def _own_shares() -> np.ndarray:
+    """Return the packed shares of every patch, as if it were its own concept."""
+    columns = patches.decode(np.arange(64 * 64)).T.astype(np.float32, order="C")
+    half = []
+    for bottom_row in patches.THIRDS[:32]:
+        columns[6:] = bottom_row[:, None]
+        half.append(_packed_shares(columns))
+    # The other half of the codes are the negatives of these, in reverse, and have the same shares.
+    return np.concatenate([np.ravel(half), np.ravel(half)[::-1]])
+
+
+def _packed_shares(columns: np.ndarray) -> np.ndarray:
+    """Return the kinds' shares of each column of nine pixels, as the four bytes of one number.
+
+    The fainter a patch, the less its shares add up to.
+    """
+    centred = columns - columns.mean(axis=0)
+    energy = np.square(centred).sum(axis=0) + 1e-9
     pixels_of_lines, lines_of_directions = _lines()
     # What would be left of the energy if each line of pixels in a direction were made even.
-    kept = lines_of_directions @ np.square(pixels_of_lines @ centred.T)
-    shares = (kept / energy) ** STRAIGHTNESS  # level, upright, rising and falling
+    kept = lines_of_directions @ np.square(pixels_of_lines @ centred) / energy
+    shares = kept * kept * kept  # level, upright, rising and falling; only straight ones count
     shares[2] = np.maximum(shares[2], shares[3])  # slanted
     shares[3] = np.maximum(0, 1 - shares[:3].sum(axis=0))  # irregular
-    return shares * np.minimum(np.sqrt(energy) / STRONG, 1)
+    shares *= 255 * np.minimum(np.sqrt(energy) / STRONG, 1)
+    return np.ascontiguousarray(shares.T, np.uint8).view(np.uint32).ravel()
 
 
 @cache
@@ -99,5 +105,6 @@ def _lines() -> tuple[np.ndarray, np.ndarray]:
     down, right = np.indices((3, 3)).reshape(2, 9)
     directions = down, right, right + down, right - down
     lines = [(d, each == line) for d, each in enumerate(directions) for line in np.unique(each)]
-    pixels = np.array([on_line for _, on_line in lines], float)
-    return pixels, np.eye(len(directions))[:, [d for d, _ in lines]] / pixels.sum(axis=1)
+    pixels = np.array([on_line for _, on_line in lines], np.float32)
+    of_direction = np.eye(len(directions), dtype=np.float32)[:, [d for d, _ in lines]]
+    return pixels, of_direction / pixels.sum(axis=1)
