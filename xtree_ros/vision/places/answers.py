@@ -51,13 +51,13 @@ def best_match(graph: Map, recognition: Recognition, by_looks: bool = False) -> 
         best = views[max(alike, key=lambda i: matches.closeness(views[i]) + TIE_BREAK * where[i])]
     else:
         best = views[min(near) if by_looks else near[0]]
-    keyframes = recognition.compared.keyframes
+    keyframes, scenery = recognition.compared.keyframes, recognition.compared.scenery
     keyframe = keyframes[best]
     around = graph.around(keyframe.place)
     pairs = zip(evidence.places, evidence.views, strict=True)
     beside = [view for place, view in pairs if abs(around.get(place, 0)) == 1][:NEIGHBOURS]
     references = [
-        Reference(keyframes[view], matches.alignment.shift(view), matches.likeness[view])
+        Reference(keyframes[view], matches.alignment.shift(view), matches.likeness[view], scenery)
         for view in (best, *beside)
     ]
     return Match(

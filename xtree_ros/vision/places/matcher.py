@@ -56,6 +56,7 @@ class Comparison(NamedTuple):
     """One view, compared with some keyframes and then with the view of the last step.
 
     Attributes:
+        scenery: How far each cell of the view shows scenery, and not the robot.
         same_light: Which keyframes may share the view's light, since they are later views or fresh.
         shortlisted: How many of the keyframes, from the first, were chosen by their signatures.
         candidates: How many may be an answer. The rest are just behind the robot.
@@ -64,6 +65,7 @@ class Comparison(NamedTuple):
     """
 
     view: View
+    scenery: np.ndarray
     keyframes: list[Keyframe]
     same_light: np.ndarray
     matches: Matches
@@ -108,6 +110,7 @@ def compare(
     descriptors = [*(keyframe.descriptor for keyframe in compared), (last or view).stored]
     return Comparison(
         view=view,
+        scenery=mean_view.scenery,
         keyframes=compared,
         same_light=same_light[chosen],
         matches=Matches(view.cells, mean_view.distinctive(view.cells), descriptors),

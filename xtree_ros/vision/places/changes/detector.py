@@ -124,7 +124,7 @@ def _judged(
     likeness = pair.reference.likeness
     known = np.where(differences < np.inf, differences, np.float32(0))
     means = cv2.blur(known * weights, (WINDOW_SIDE, WINDOW_SIDE), borderType=cv2.BORDER_CONSTANT)
-    sample = np.sort(means[::4, ::4], axis=None)
+    sample = np.sort(pair.reference.sample(means, stride=4))
     usual = sample[int(np.interp(likeness, USUAL_AT_LIKENESS, USUAL_QUANTILE) * len(sample))]
     limit = (
         sensitivity.difference

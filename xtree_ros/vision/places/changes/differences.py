@@ -28,7 +28,9 @@ FEWEST_LIT = 30  # pixels that show a second light
 NO_ARRAY: Any = None
 SQUARE = np.ones((3, 3), np.uint8)
 PIXEL_GRID = np.dstack(np.meshgrid(np.arange(WIDTH), np.arange(HEIGHT))).astype(np.float32)
-EXPOSURE_PIXELS = (PIXEL_GRID % 5 == 0).all(axis=2)  # enough pixels to measure the exposure on
+EXPOSURE_STRIDE = 5  # pixels between those on which the exposure is measured
+MOSTLY_SCENERY = 0.8  # of the mean over the view
+ALL_SCENERY = np.ones((1, 1), np.float32)
 
 
 class Reference(NamedTuple):
@@ -37,6 +39,13 @@ class Reference(NamedTuple):
     source: Keyframe | View
     shift: tuple[float, float] = (0.0, 0.0)  # of its scene to the right and down, in frames
     likeness: float = 1.0  # the less, the more a difference in viewpoint explains
+    scenery: np.ndarray = ALL_SCENERY  # as `MeanView` gives it
+
+    def sample(self, picture: np.ndarray, stride: int) -> np.ndarray:
+        """Return evenly spaced pixels, without the robot's own parts, which always fit."""
+        pixels = picture[::stride, ::stride]
+        scenery = cv2.resize(self.scenery, pixels.shape[1::-1])
+        return pixels[scenery >= MOSTLY_SCENERY * scenery.mean()]
 
 
 def new_flow() -> cv2.DISOpticalFlow:
@@ -68,7 +77,7 @@ class AlignedPair:
             self.source = PIXEL_GRID - shift
             self.source += flow.calc(to_grey(now), _warped(to_grey(before), self.source), NO_ARRAY)
             before = _warped(before, self.source)
-        self.gains = _gains(now[EXPOSURE_PIXELS], before[EXPOSURE_PIXELS])
+        self.gains = _gains(*(reference.sample(each, EXPOSURE_STRIDE) for each in (now, before)))
         self.before = exposed(before, self.gains)
 
     @cached_property
