@@ -49,9 +49,7 @@ class Mapper:
     """Changes the map by what a tracker finds on one route."""
 
     def __init__(self, graph: Map, tracker: Tracker, turning: Turning) -> None:
-        self.trail: tuple[
-            Visit, ...
-        ] = ()  # the steps since the last at a known place, and that one
+        self.trail: tuple[Visit, ...] = ()  # the last step at a known place, and those since
         self._likeness = NEW_VIEW_LIKENESS  # the running mean of the matches' likeness
         self._map, self._tracker, self._turning = graph, tracker, turning
         self._best_fixes: dict[int, BestFix] = {}  # for each place that is being passed

@@ -34,9 +34,7 @@ class Turning:
 
     def __init__(self) -> None:
         self.geometry = Geometry()
-        self._rates: deque[complex] = deque(
-            maxlen=KEPT_TURNS
-        )  # shifts for a radian's turn to the left
+        self._rates: deque[complex] = deque(maxlen=KEPT_TURNS)  # shifts for a radian to the left
         self._measured = 0j  # their median along the axis on which it is larger
         self.begin_route()
 

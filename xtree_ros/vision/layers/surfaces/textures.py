@@ -60,9 +60,9 @@ def _fitting_pairs(prototypes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.n
         by_grade = np.square(values[:, None] - patches.GRADES.astype(np.float32))
         longer = by_grade.take(concepts, axis=0) + distances[:, None]
         (kept,) = (longer.ravel() < FITS**2).nonzero()
-        pairs, grades = np.divmod(kept, len(patches.GRADES))
-        codes = codes.take(pairs) + (grades << 2 * pixel)
-        concepts, distances = concepts.take(pairs), longer.take(kept)
+        pairs, grades = kept >> 2, kept & 3
+        codes = codes[pairs] + (grades << 2 * pixel)
+        concepts, distances = concepts[pairs], longer.ravel()[kept]
     return codes, concepts, distances
 
 

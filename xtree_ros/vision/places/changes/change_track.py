@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from xtree_ros.vision.places.changes.detection import Detection, GroundPoint
+from xtree_ros.vision.places.changes.painting import Cutout
 from xtree_ros.vision.places.keyframes import Keyframe
 
 REGION_MOVE = 0.2  # the share of the frame by which a region may move from one look to the next
@@ -21,15 +22,14 @@ class ChangeTrack:
         first, last: The detections at its ends.
         clearest: The one that shows the change best.
         position: The best position that any has given.
-        by_keyframe: For each keyframe that it was compared with, the detection from closest by.
         places: For each place that it was seen from, where in the frame.
     """
 
     def __init__(self, detection: Detection) -> None:
         self.first = self.last = self.clearest = detection
         self.position: GroundPoint | None = None
-        self.by_keyframe: dict[int, list[Detection]] = {}
         self.places: dict[int, complex] = {}
+        self._closest: dict[int, list[Detection]] = {}  # to each keyframe, from one view
         self._steps = 1
         self._appeared = 0.0  # the clarity of the detections that say so, less that of the others
         self._looks_since = 0
@@ -66,12 +66,16 @@ class ChangeTrack:
             self.places[detection.keyframe.place] = detection.centre
         reference = detection.region.pair.reference
         if isinstance(reference.source, Keyframe):
-            kept = self.by_keyframe.setdefault(reference.source.id, [])
+            kept = self._closest.setdefault(reference.source.id, [])
             if kept and kept[0].view is not detection.view:
                 if kept[0].region.pair.reference.likeness >= reference.likeness:
                     return
                 kept.clear()
             kept.append(detection)
+
+    def cutouts(self) -> dict[int, list[Cutout]]:
+        """Return what would make the change normal, for each keyframe that it was compared with."""
+        return {keyframe: list(map(Cutout, seen)) for keyframe, seen in self._closest.items()}
 
     def has_ended(self, now: float) -> bool:
         """Call this after each look."""

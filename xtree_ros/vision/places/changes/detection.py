@@ -8,12 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from xtree_ros.vision.geometry import USUAL_FOCAL_LENGTH, Geometry, floor_points
-from xtree_ros.vision.grey import to_grey
-from xtree_ros.vision.places.changes.differences import HEIGHT, WIDTH, exposed
+from xtree_ros.vision.places.changes.differences import HEIGHT, WIDTH
 from xtree_ros.vision.places.changes.regions import ChangedRegion
 from xtree_ros.vision.places.keyframes import Keyframe
 from xtree_ros.vision.places.poses import Pose
@@ -25,7 +23,6 @@ FOOT_PIXELS = 2  # by which the foot may be misjudged
 ONE_THING = 0.5  # metres, by which two sides of one thing may be apart
 CUT_OFF_WITHIN = 0.03  # of the frame: a region this near to its edge is cut off
 CUT_OFF_WORTH = 0.3  # the worth of such a picture, against a whole one of the same size
-PAINT_MARGIN = 0.1  # of the frame's width, which is painted over round a region
 
 
 class GroundPoint(NamedTuple):
@@ -102,17 +99,3 @@ class Detection:
         ours, theirs = self.region.outline, other.region.outline
         gaps = np.maximum(ours.min(0) - theirs.max(0), theirs.min(0) - ours.max(0))
         return bool(gaps.max() <= margin)
-
-    def painted_into(self, picture: np.ndarray) -> np.ndarray:
-        """Return the earlier picture that it was compared with, with the region as it is now."""
-        rows, columns = picture.shape[:2]
-        now = cv2.resize(self.view.picture, (columns, rows))
-        if now.ndim != picture.ndim:
-            now = to_grey(now) if now.ndim == 3 else cv2.cvtColor(now, cv2.COLOR_GRAY2BGR)
-        now = exposed(now, np.resize(1 / self.region.pair.gains, np.atleast_3d(now).shape[2]))
-        corners = np.rint(self.region.outline * (columns, rows)).astype(np.int32)
-        area = cv2.fillConvexPoly(np.zeros((rows, columns), np.uint8), corners, (1,))
-        cv2.polylines(area, [corners], True, (1,), max(1, round(PAINT_MARGIN * columns)))
-        move = np.column_stack([np.eye(2), self.region.shift * (columns, rows)])
-        now, area = (cv2.warpAffine(each, move, (columns, rows)) for each in (now, area))
-        return cv2.copyTo(now, area, picture.copy())

@@ -9,10 +9,11 @@ from xtree_ros.vision.places.changes.change_track import ChangeTrack
 from xtree_ros.vision.places.changes.detection import Detection
 from xtree_ros.vision.places.changes.event import Event
 from xtree_ros.vision.places.changes.log import ACCEPTED_ON, Change, ChangeLog
+from xtree_ros.vision.places.changes.painting import Cutout
 from xtree_ros.vision.places.map import Map
 
 LONGEST_SECONDS = 10.0  # a change that stays in view is reported after this long
-KEPT_TRACKS = 50  # with their pictures, so that `accept` can paint them in at once
+KEPT_TRACKS = 50  # whose cutouts are kept, so that `accept` can paint them in at once
 
 
 class Events:
@@ -33,10 +34,9 @@ class Events:
         return bool(self._open)
 
     def begin_route(self) -> None:
-        self._open: dict[
-            ChangeTrack, Change | None
-        ] = {}  # each with its change, once it is reported
-        self._ended: deque[tuple[ChangeTrack, Change]] = deque(maxlen=KEPT_TRACKS)
+        # Each track that is in view, with its change once that is reported.
+        self._open: dict[ChangeTrack, Change | None] = {}
+        self._unpainted: deque[dict[int, list[Cutout]]] = deque(maxlen=KEPT_TRACKS)
         self.log.begin_route()
 
     def add(self, detection: Detection) -> bool:
@@ -68,13 +68,13 @@ class Events:
     def accept(self) -> int:
         """Make every known change normal, and return how many were not yet."""
         for track, change in self._open.items():
-            self._open[track] = change = change or self.log.note(track)[0]
-            self._ended.append((track, change))
+            self._open[track] = change or self.log.note(track)[0]
+            self._unpainted.append(track.cutouts())
         waiting = [change for change in self.log.changes if not change.accepted]
         for change in waiting:
             change.accepted = True
-        while self._ended:
-            self._paint_in(self._ended.popleft()[0])
+        while self._unpainted:
+            self._paint_in(self._unpainted.popleft())
         self._map.revision += 1
         return len(waiting)
 
@@ -86,9 +86,9 @@ class Events:
         if change and not passed:
             self.log.changes = [each for each in self.log.changes if each is not change]
         elif change and change.accepted and remember:
-            self._paint_in(track)
+            self._paint_in(track.cutouts())
         elif change:
-            self._ended.append((track, change))
+            self._unpainted.append(track.cutouts())
         return events
 
     def _report(self, track: ChangeTrack, remember: bool) -> list[Event]:
@@ -102,12 +102,12 @@ class Events:
         self._map.revision += remember
         return [_event(track, change)] if new_pass and not was_normal else []
 
-    def _paint_in(self, track: ChangeTrack) -> None:
-        for keyframe_id, detections in track.by_keyframe.items():
+    def _paint_in(self, by_keyframe: dict[int, list[Cutout]]) -> None:
+        for keyframe_id, cutouts in by_keyframe.items():
             if keyframe_id in self._map.keyframes.ids:
-                picture = self._map.keyframes.with_id(keyframe_id).picture
-                for detection in detections:
-                    picture = detection.painted_into(picture)
+                picture = self._map.keyframes.with_id(keyframe_id).picture.copy()
+                for cutout in cutouts:
+                    cutout.paint(picture)
                 self._map.repaint(keyframe_id, picture)
 
 
