@@ -36,6 +36,18 @@ def test_exposure_white_balance_and_viewpoint_are_no_change(taught, gain):
     assert np.mean(novelty(places) < 0.5) > 0.9
 
 
+def test_a_deck_that_always_fits_does_not_make_uneven_light_a_change():
+    def with_deck(frame):
+        return np.vstack([frame[:75], THING[75:, :, None] * TINT])
+
+    uneven = 15 * np.sin(np.arange(160)[:, None] / 8) * [1, 0, -1]
+    robot = Robot()
+    robot.see(map(with_deck, ROUTE))
+    places = robot.restarted().see(with_deck(frame + uneven) for frame in ROUTE)
+    assert sent(places) > 35
+    assert np.mean(change(places) >= 0.5) < 0.2
+
+
 def test_an_object_of_three_percent_is_a_change_in_a_known_place(taught):
     frames = [cv2.rectangle(f.copy(), (70, 60), (93, 83), (40, 60, 200), -1) for f in ROUTE]
     places = taught.restarted().see(frames[IN_VIEW])
