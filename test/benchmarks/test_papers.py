@@ -29,7 +29,7 @@ def test_the_mixed_data_example_finds_its_three_situations():
 
 
 def test_one_command_reproduces_both_papers(tmp_path, monkeypatch, capsys):
-    """One seed, two of the sets and a short Neural Gas; the command's defaults take minutes."""
+    """One seed, three of the sets and a short Neural Gas; the command's defaults take minutes."""
     for module in ("matplotlib", "sklearn"):
         pytest.importorskip(module, reason="needs the pip extra `benchmarks`")
     monkeypatch.syspath_prepend(ROOT)
@@ -38,7 +38,8 @@ def test_one_command_reproduces_both_papers(tmp_path, monkeypatch, capsys):
     measure = scent_paper._measure
 
     def measure_few(title, sets, *rest):
-        measure(title, {name: sets[name] for name in sets if name[0] in "57w"}, *rest)
+        few = "5 uneven clusters", "7 Iris", "wine, 13D"
+        measure(title, {name: sets[name] for name in sets if name in few}, *rest)
 
     monkeypatch.setattr(scent_paper, "_measure", measure_few)
     write_folder(tmp_path / "photos", walk(2))

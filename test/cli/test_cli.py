@@ -201,7 +201,9 @@ def test_the_map_keeps_the_poses_of_a_bag(out, tmp_path):
     pytest.importorskip("rosbags", reason="needs rosbags")
     topics = {"/odom": [(0.05 * i, 0) for i in range(40)], "/amcl_pose": [(3, 4)], "/a": FRAMES}
     xtree("run", write_bag(tmp_path / "bag", topics), "--out", out)
-    for keyframe in ConceptEncoder.load(out / "model.npz").places.keyframes[1:]:
+    keyframes = ConceptEncoder.load(out / "model.npz").places.keyframes
+    assert len(keyframes) > 1
+    for keyframe in keyframes[1:]:
         assert keyframe.pose[:4] == (pytest.approx(3 + 0.05 * keyframe.frame), 4, 0, "map")
 
 
@@ -210,7 +212,7 @@ def test_a_long_recording_takes_no_more_memory_and_keeps_its_most_novel_frame(
 ):
     monkeypatch.setattr("xtree_ros.offline.rows.BLOCK_BYTES", 2**19)
     count, grid, writer = 2 * COLUMNS, np.ones(2048, np.float32), PieceWriter(tmp_path, None)
-    plain = Row(*[0] * 21)._replace(pose_frame="", **dict.fromkeys(VECTORS, grid[:2]))
+    plain = Row(*[0] * len(Row._fields))._replace(pose_frame="", **dict.fromkeys(VECTORS, grid[:2]))
     entry = IndexEntry.of(FRAMES[0][:3, :3])
     tracemalloc.start()
     for i in range(count):

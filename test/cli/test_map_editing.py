@@ -99,9 +99,8 @@ def test_two_maps_become_one_in_which_common_places_are_not_doubled(tmp_path, te
     assert len(robot.places) == pytest.approx(len(teacher.places), abs=2)
     places = robot.see(route(), remember=False)
     assert sent(places) > FRAMES - 3 and [places[n].match.name for n in (75, 125)] == ["ours", "b"]
-    assert all(
-        abs(p.pose.x - true.x) < 0.4 for p, true in zip(places, POSES, strict=True) if p.pose
-    )
+    errors = [abs(p.pose.x - true.x) for p, true in zip(places, POSES, strict=True) if p.pose]
+    assert len(errors) > 0.9 * FRAMES and max(errors) < 0.4
 
 
 def test_maps_that_share_no_frame_or_do_not_fit_are_not_merged(tmp_path, capsys):

@@ -13,6 +13,7 @@ from xtree_ros import Scent, XTree
 from xtree_ros.storage import model_file
 from xtree_ros.storage.model_file import ModelFileError
 
+from helpers.clusters import purity
 from helpers.paths import MODELS
 
 WIDTH = 3
@@ -84,9 +85,7 @@ def test_separate_clusters_get_separate_concepts(make):
     rng = np.random.default_rng(0)
     source = rng.integers(3, size=3000)
     rows = rng.normal(np.array([0.2, 0.5, 0.8])[source, None], 0.02, (3000, WIDTH))
-    concepts = make().partial_fit(rows).predict(rows)
-    pure = sum(np.bincount(source[concepts == concept]).max() for concept in set(concepts))
-    assert pure > 0.98 * len(rows)
+    assert purity(source, make().partial_fit(rows).predict(rows)) > 0.98
 
 
 def test_asking_changes_nothing(make):

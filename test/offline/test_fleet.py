@@ -70,7 +70,7 @@ def test_every_frame_is_in_the_terms_of_one_vocabulary(fleet):
     assert np.median((rows["frame"] - rows["match"] + 1)[seen] % 30) <= 2
 
 
-def test_a_long_recording_has_no_more_say_than_a_short_one(fleet, tmp_path, monkeypatch):
+def test_a_long_recording_has_no_more_say_than_a_short_one(tmp_path, monkeypatch):
     monkeypatch.setattr("xtree_ros.offline.fleet.SAMPLE_FRAMES", 20)
     long = write_folder(tmp_path / "long", ROUTES[1][:20] * 3)
     short = write_folder(tmp_path / "short", [np.full((60, 80), 9, np.uint8)] * 10)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from xtree_ros.ros.parameters import ALL
 
-from helpers.node_rig import wait_for
+from helpers.harness import wait_for
 from helpers.paths import ROOT
 from helpers.scenes import walk
 

@@ -208,9 +208,8 @@ def test_the_reconstruction_resembles_the_frame(preset, least):
         means = np.kron(
             cv2.resize(frame[:, :159], (53, 40), interpolation=cv2.INTER_AREA), np.ones((3, 3))
         )
-        assert (redrawn[:, :159] - frame[:, :159].astype(float)).std() < 0.7 * (
-            means - frame[:, :159]
-        ).std()
+        tiled = frame[:, :159].astype(float)
+        assert (redrawn[:, :159] - tiled).std() < 0.7 * (means - tiled).std()
 
 
 BAD_STARTS = {

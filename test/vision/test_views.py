@@ -197,7 +197,7 @@ def test_the_fan_joins_evenly_spaced_leaves_to_the_root(shape):
             point = towards_root[point]
 
 
-def test_leaves_hang_from_one_fork_only_if_they_are_siblings():
+def test_leaves_that_are_siblings_hang_from_one_fork():
     tree = random_tree(60, 44, 6, seed=1)
     fan = lay_out(tree)
     parents = [tree.parent[tree.concept == concept][0] for concept in fan.concepts]

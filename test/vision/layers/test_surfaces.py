@@ -87,7 +87,10 @@ def test_settled_surfaces_hold_still_in_known_surroundings():
 def test_new_surroundings_get_surfaces_and_a_kept_serial_keeps_its_meaning(seed):
     encoder = trained(seed=seed, max_surfaces=64)
     before, serials = surfaces(encoder, FRAMES), encoder.surfaces.serials()
-    settled = [encoder.process(frame) and encoder.surfaces.settled for frame in ELSEWHERE]
+    settled = []
+    for frame in ELSEWHERE:
+        encoder.process(frame)
+        settled.append(encoder.surfaces.settled)
     assert not all(settled) and settled[-1]
     kept = np.flatnonzero(serials == encoder.surfaces.serials()[: len(serials)])
     assert len(kept) > 0 and np.isin(surfaces(encoder, ELSEWHERE[::9]), kept).mean() < 0.2

@@ -8,7 +8,7 @@ from xtree_ros.vision.geometry import Geometry, Lens, Mount
 from xtree_ros.vision.places.poses import Pose
 
 from helpers.patrols import BLUE, POSES, RED, patrol, route, taught
-from helpers.robot import Robot, change, novelty
+from helpers.robot import Robot, change, novelty, sent
 from helpers.scenes import walk
 
 BOX = route((100, RED))
@@ -92,7 +92,7 @@ def test_a_mark_on_the_floor_that_is_seen_from_aside_is_no_change():
     robot = Robot()
     robot.see(with_tape(0))
     places = robot.restarted().see(with_tape(30))
-    assert sum(place.revisit for place in places) > 6 and np.nanmax(change(places)) < 0.5
+    assert sent(places) > 6 and np.nanmax(change(places)) < 0.5
 
 
 @pytest.mark.parametrize("remember", [True, False])

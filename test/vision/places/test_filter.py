@@ -54,7 +54,7 @@ def test_one_clear_view_is_enough_at_a_start_but_not_to_come_onto_the_map(graph)
 
 def test_faint_views_add_up_in_their_order_and_not_out_of_it(graph):
     assert answers(graph, *({place: FAINT} for place in range(10)))[-3:] == [7, 8, 9]
-    assert not any(answers(graph, *({place * 7 % 40: FAINT} for place in range(30))))
+    assert answers(graph, *({place * 7 % 40: FAINT} for place in range(30))) == [None] * 30
 
 
 def test_after_clear_views_faint_ones_mean_new_ground(graph):

@@ -134,7 +134,8 @@ def test_the_place_where_the_robot_waits_gets_a_pose_that_comes_late(at_first):
 def test_a_later_lap_can_add_poses_and_names():
     robot = Robot()
     robot.see(ROUTE[:20])
-    robot, revision = robot.restarted(), robot.places.revision
+    robot = robot.restarted()
+    revision = robot.places.revision
     robot.places.name = "hall"
     robot.see(ROUTE[:5], poses=POSES, remember=False)
     assert robot.places.revision == revision

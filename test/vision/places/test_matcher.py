@@ -77,7 +77,7 @@ def test_a_place_that_has_fitted_all_along_counts_for_less(graph):
     assert repeated[1, 0] < fresh[1, 0] - 1
 
 
-def test_cells_that_never_change_count_for_nothing(graph):
+def test_cells_that_never_change_count_for_little():
     mean_view = MeanView.of(Map(1).keyframes)
     for picture in PICTURES[:10]:
         mean_view = mean_view.after(view(np.vstack([picture[:80], PICTURES[-1][80:]])).cells)

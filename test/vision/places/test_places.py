@@ -31,7 +31,8 @@ def test_a_first_pass_is_new_and_too_early_at_first():
     assert novelty(later[1:]).min() > 0.7
     assert not sent(later)
     assert not robot.places.problem
-    assert all(p.stamp_ns - p.match.stamp_ns >= 2e9 for p in later if p.match)
+    ages_ns = [p.stamp_ns - p.match.stamp_ns for p in later if p.match]
+    assert ages_ns and min(ages_ns) >= 2e9
     assert [place.frame for place in early + later] == list(range(60))
 
 

@@ -38,7 +38,7 @@ def at_night(frame):
     return 0.5 * from_aside(frame) + 0.3 * cv2.flip(frame, -1)
 
 
-def test_daily_passes_in_other_light_keep_the_poses_and_names_and_add_no_places():
+def test_daily_passes_in_other_light_keep_the_poses_and_names_and_add_hardly_a_place():
     robot, counts = taught(), []
     for _ in range(6):
         places = robot.see(map(at_night, ROUTE))
