@@ -15,7 +15,7 @@ BENCHMARKS = {
     "fleet": "xtree run on many recordings",
     "search": "xtree search among many frames",
     "node": "the node's CPU, memory and delay",
-    "node_camera": "camera_node's CPU",
+    "node_camera": "how many frames the node answers on busy cores, and how soon",
     "node_tf": "what TF costs the node",
     "soak_node": "a long run of the node",
     "surfaces": "surfaces, classes and the ground",

@@ -1,4 +1,4 @@
-"""Record the Gazebo robot's frames and true poses, for the benchmarks of places and of state.
+"""Record the Gazebo robot's frames and true poses, for the benchmarks that take LAPS.
 
 It drives ten plain laps, and then one with a barrier in the library.
 """

@@ -59,6 +59,7 @@ def recorded(data: Path, laps: Path) -> Iterator[Trial]:
 
 
 def leave_out(everything: list[Trial], tuning: Tuning) -> None:
+    """Fit on without each site. This is no held-out test, since `tuning` has seen every site."""
     names = "Found", "Wrong", "Found, fitted without it", "Wrong, fitted without it"
     heading("Site", *names, title="Shares of the trials' steps")
     for site in SITES:

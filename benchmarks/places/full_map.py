@@ -36,7 +36,7 @@ def times(encoder: ConceptEncoder, frames: list[np.ndarray], rate: int) -> np.nd
 
 
 def costs(data: Path, counts: list[int]) -> None:
-    """Time whole 640x480 colour frames, first on new ground and then on the way back."""
+    """Time whole 640x480 colour frames, first on new ground and then on a second pass over it."""
     photos, video = read_frames(data / "photos"), read_video(data)
     passes = (
         "30 Hz",

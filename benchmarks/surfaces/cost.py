@@ -18,7 +18,7 @@ from xtree_ros.vision.places.poses import Pose
 SIZES = ((640, 480), (1920, 1080))
 METRES_A_FRAME = 0.02
 REPEATS = 3  # of which the median counts
-WARMING_UP = 10  # times through the video, which is 100 s at 30 frames a second
+WARMING_UP = 10  # times through the video, which is five minutes by the frames' stamps
 LEAST_SHOWN = 0.8  # of a frame's width and height, in a window onto the video
 READ = {
     "nothing read": (),

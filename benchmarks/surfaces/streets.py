@@ -121,6 +121,7 @@ def main(data: Path, seeds: int, networks: bool) -> None:
     own_row("Surfaces", learn, {"": test, ", at 40% of the light": in_dim_light}, seeds)
     grey_learn, grey_test = (d._replace(frames=scores.greyed(d.frames)) for d in (learn, test))
     own_row("Surfaces, grey camera", grey_learn, {"": grey_test}, seeds)
+    # This takes out all four features of texture, also those that need no learned concept.
     with mock.patch.object(Textures, "shares", lambda _, image: np.zeros((*image.shape, 4), "u1")):
         own_row("Without patch concepts", learn, {"": test}, seeds)
     for name, peer in PEERS.items():
