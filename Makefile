@@ -41,16 +41,14 @@ world: $(READY)
 test: .venv/all-tested
 	.venv/bin/python -m pytest --numprocesses 3 --dist loadfile
 
-# Every speed figure of the docs: make benchmark DATA=FOLDER
+# The main speed figures of the docs: make benchmark DATA=FOLDER
 benchmark: $(READY)
 	.venv/bin/pip install -e '.[benchmarks]'
 	.venv/bin/python -m benchmarks speed "$(DATA)"
 	.venv/bin/python -m benchmarks places.full_map "$(DATA)"
 	.venv/bin/python -m benchmarks node "$(DATA)"
-	.venv/bin/python -m benchmarks node_camera --size 640x480
 	.venv/bin/python -m benchmarks node_camera --size 1920x1080
 	.venv/bin/python -m benchmarks recordings "$(DATA)"
-	.venv/bin/python -m benchmarks search "$(DATA)"
 	.venv/bin/python -m benchmarks views "$(DATA)"
 	.venv/bin/python -m benchmarks surfaces "$(DATA)" --only cost
 

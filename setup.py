@@ -75,7 +75,7 @@ setup(
             "psutil",
             "river",
             "scikit-image",
-            "scikit-learn",
+            "scikit-learn>=1.10",
         ],
     },
     entry_points={

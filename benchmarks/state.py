@@ -141,12 +141,14 @@ def compare(data: Path, laps: Laps, args: argparse.Namespace) -> None:
 
 def drift(laps: Laps, settings: dict[str, Any]) -> None:
     """Drive all the laps with learning on, and see what holds."""
+    if laps.poses["lap"].max() < LAPS - 1:
+        raise SystemExit(f"the rest needs {LAPS} laps, which `gazebo_laps` records by default")
     encoder, seconds, rooms = ConceptEncoder(**settings), laps.poses["seconds"], laps.rooms
     answers = ((encoder.process(frame), encoder.settled) for frame in laps.frames)
     columns = zip(*((c.vector, c.scene, settled) for c, settled in answers), strict=True)
     vectors, scene, settled = (np.array(column) for column in columns)
     first, lap = int(settled.argmax()), laps.start(1)
-    classifier = LogisticRegression(C=100, max_iter=1000)
+    classifier = LogisticRegression(alpha=0.01, max_iter=1000)
     classifier.fit(np.sqrt(vectors[first : first + lap]), rooms[first : first + lap])
     heading("Ten laps with learning on", "Result")
     row("Seconds until settled", f"{seconds[first] - seconds[0]:.0f}" if settled.any() else "never")

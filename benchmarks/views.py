@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 import timeit
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -41,7 +41,9 @@ def median_ms(work: Callable[[], object], repeats: int = 15) -> float:
     return 1e3 * float(np.median(seconds))
 
 
-def measure(frames: list[np.ndarray], settings: dict[str, Any], idle: Displays) -> dict[str, str]:
+def measure(
+    frames: Iterable[np.ndarray], settings: dict[str, Any], idle: Displays
+) -> dict[str, str]:
     """Learn the frames, then time the displays of the last one."""
     encoder = ConceptEncoder(**settings)
     for i, frame in enumerate(frames):
@@ -79,7 +81,7 @@ def measure(frames: list[np.ndarray], settings: dict[str, Any], idle: Displays) 
 
 def main() -> None:
     frames = read_video(data_parser(__doc__).parse_args().data, cv2.IMREAD_COLOR)[:FRAMES]
-    large = [cv2.resize(frame, (1920, 1080)) for frame in frames[:30]]
+    large = (cv2.resize(frame, (1920, 1080)) for frame in frames)
     with private_ros():
         idle = Displays(rclpy.create_node("views_benchmark"))
         columns = [measure(frames, settings, idle) for settings in CASES.values()]

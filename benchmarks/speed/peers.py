@@ -28,7 +28,7 @@ Step = Callable[[np.ndarray], object]
 class Result:
     name: str
     cold: float  # mean milliseconds of CPU a frame
-    settled: float
+    later: float
 
 
 def vector(**settings: Any) -> Step:
@@ -138,10 +138,10 @@ def compare(cold: Frames, later: Frames) -> list[Result]:
     ]
     times = dict(zip(quick, np.hstack(turns), strict=True))
     results = [Result(n, ms[: len(cold)].mean(), ms[len(cold) :].mean()) for n, ms in times.items()]
-    heading("640x480", "Cold, ms", "Against the X-tree", "Settled, ms", "Against the X-tree")
+    heading("640x480", "Cold, ms", "Against the X-tree", "Later, ms", "Against the X-tree")
     for r in results:
-        ratios = f"{r.cold / results[0].cold:.1f}x", f"{r.settled / results[0].settled:.1f}x"
-        row(r.name, r.cold, ratios[0], r.settled, ratios[1])
+        ratios = f"{r.cold / results[0].cold:.1f}x", f"{r.later / results[0].later:.1f}x"
+        row(r.name, r.cold, ratios[0], r.later, ratios[1])
     print(f"\nThe X-tree's slowest of the first 100 frames: {times['X-tree'][:100].max():.1f} ms")
     return [result for result in results if not result.name.startswith("(")]
 

@@ -52,7 +52,7 @@ def budgets(frames: Frames) -> None:
 
 
 def defaults(cold: Frames, later: Frames) -> None:
-    heading("640x480 BGR, every output", "Cold, ms", "Settled, ms", "Slowest")
+    heading("640x480 BGR, every output", "Cold, ms", "Later, ms", "Slowest")
     for name, settings in LAYERS.items():
         times = time_every_output(ConceptEncoder(**settings), cold + later)
         row(name, times[: len(cold)].mean(), times[len(cold) :].mean(), f"{times.max():.1f}")

@@ -18,6 +18,7 @@ from benchmarks.surfaces import scores
 from benchmarks.surfaces.peers import PEERS
 from benchmarks.surfaces.scores import ROWS, UNLABELLED, encoded, in_cells, mean_iou
 from xtree_ros import ConceptEncoder
+from xtree_ros.vision.layers.surfaces.layer import SurfaceLayer
 from xtree_ros.vision.layers.surfaces.textures import Textures
 
 CLASSES = ("sky", "building", "road", "pavement", "tree", "vehicle or person")
@@ -121,9 +122,10 @@ def main(data: Path, seeds: int, networks: bool) -> None:
     own_row("Surfaces", learn, {"": test, ", at 40% of the light": in_dim_light}, seeds)
     grey_learn, grey_test = (d._replace(frames=scores.greyed(d.frames)) for d in (learn, test))
     own_row("Surfaces, grey camera", grey_learn, {"": grey_test}, seeds)
-    # This takes out all four features of texture, also those that need no learned concept.
-    with mock.patch.object(Textures, "shares", lambda _, image: np.zeros((*image.shape, 4), "u1")):
+    with mock.patch.object(SurfaceLayer, "_follow_patches"):  # each patch then counts as itself
         own_row("Without patch concepts", learn, {"": test}, seeds)
+    with mock.patch.object(Textures, "shares", lambda _, image: np.zeros((*image.shape, 4), "u1")):
+        own_row("Without patches", learn, {"": test}, seeds)
     for name, peer in PEERS.items():
         if networks or "DINO" not in name:
             row(name, *peer_scores(peer(), learn, test))
