@@ -60,7 +60,7 @@ def _fitting_pairs(prototypes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.n
         by_grade = np.square(values[:, None] - patches.GRADES.astype(np.float32))
         longer = by_grade.take(concepts, axis=0) + distances[:, None]
         (kept,) = (longer.ravel() < FITS**2).nonzero()
-        pairs, grades = kept >> 2, kept & 3
+        pairs, grades = kept // 4, kept % 4
         codes = codes[pairs] + (grades << 2 * pixel)
         concepts, distances = concepts[pairs], longer.ravel()[kept]
     return codes, concepts, distances
@@ -88,7 +88,8 @@ def _packed_shares(columns: np.ndarray) -> np.ndarray:
     pixels_of_lines, lines_of_directions = _lines()
     # What would be left of the energy if each line of pixels in a direction were made even.
     kept = lines_of_directions @ np.square(pixels_of_lines @ centred) / energy
-    shares = kept * kept * kept  # level, upright, rising and falling; only straight ones count
+    # For level, upright, rising and falling lines. The cube leaves little of a crooked one.
+    shares = kept * kept * kept
     shares[2] = np.maximum(shares[2], shares[3])  # slanted
     shares[3] = np.maximum(0, 1 - shares[:3].sum(axis=0))  # irregular
     shares *= 255 * np.minimum(np.sqrt(energy) / STRONG, 1)

@@ -29,7 +29,7 @@ NO_ARRAY: Any = None
 SQUARE = np.ones((3, 3), np.uint8)
 PIXEL_GRID = np.dstack(np.meshgrid(np.arange(WIDTH), np.arange(HEIGHT))).astype(np.float32)
 EXPOSURE_STRIDE = 5  # pixels between those on which the exposure is measured
-MOSTLY_SCENERY = 0.8  # of the mean over the view
+MOSTLY_SCENERY = 0.8  # a pixel counts as scenery from this share of the view's mean `scenery`
 ALL_SCENERY = np.ones((1, 1), np.float32)
 
 

@@ -34,7 +34,7 @@ class Cutout:
         self._area, self._pixels = np.packbits(area > 0), now[area > 0]
 
     def paint(self, picture: np.ndarray) -> None:
-        """Draw it onto a copy of the earlier picture."""
+        """Draw it in place, on the earlier picture or on one of that shape."""
         rows, columns = picture.shape[:2]
         area = np.unpackbits(self._area, count=rows * columns).reshape(rows, columns)
         picture[area > 0] = self._pixels
