@@ -47,10 +47,10 @@ benchmark: $(READY)
 	.venv/bin/python -m benchmarks speed "$(DATA)"
 	.venv/bin/python -m benchmarks places.full_map "$(DATA)"
 	.venv/bin/python -m benchmarks node "$(DATA)"
-	.venv/bin/python -m benchmarks node_camera --size 1920x1080
 	.venv/bin/python -m benchmarks recordings "$(DATA)"
 	.venv/bin/python -m benchmarks views "$(DATA)"
 	.venv/bin/python -m benchmarks surfaces "$(DATA)" --only cost
+	.venv/bin/python -m benchmarks node_camera --size 1920x1080
 
 venv: $(READY)
 
