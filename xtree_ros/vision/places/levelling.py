@@ -13,7 +13,7 @@ from xtree_ros.vision.places.edges import CONTRAST_WINDOW
 
 ROLL_STEP = 3  # degrees, to which a roll is found
 LEAST_ROLL = 9  # degrees: the matcher copes with less
-LEAST_CONTRAST = 2.5  # grey values a pixel; above it, faint edges count as much as strong ones
+FAINT_CONTRAST = 2.5  # grey values a pixel; above it, faint edges count as much as strong ones
 TILTS = 0.33, -0.33, 0.18, -0.18, 0.0  # of the frame's height; the matcher copes with 0.1 off
 # A levelling's lead is the similarity by which it has fitted better, added up over steps.
 LEAD_KEPT = 0.8  # the share of a lead that is left after a step
@@ -98,6 +98,6 @@ def upright_roll(grey: np.ndarray) -> float:
     smooth = cv2.GaussianBlur(grey, (0, 0), 1)
     across, down = (cv2.Scharr(smooth, cv2.CV_32F, x, 1 - x, scale=1 / 32) for x in (1, 0))
     strength, angle = cv2.cartToPolar(across, down, angleInDegrees=True)
-    strength /= cv2.blur(strength, CONTRAST_WINDOW) + np.float32(LEAST_CONTRAST)
+    strength /= cv2.blur(strength, CONTRAST_WINDOW) + np.float32(FAINT_CONTRAST)
     bins = np.rint((angle + 45) / ROLL_STEP).astype(int) % (90 // ROLL_STEP)
     return float(np.bincount(bins.ravel(), strength.ravel() ** 2).argmax() * ROLL_STEP - 45)
