@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from xtree_ros import ConceptEncoder
+from xtree_ros.vision.layers.pooling import Labels
 from xtree_ros.vision.resume import resume
 
 from helpers.paths import MODELS
@@ -230,3 +231,10 @@ def test_the_concepts_are_handed_over_before_scenes_are_learned():
     encoder, counts = ConceptEncoder(), []
     encoder.step(FRAMES[0], 0, on_concepts=lambda _: counts.append(len(encoder.scenes)))
     assert counts == [0] and len(encoder.scenes) == 1
+
+
+@pytest.mark.parametrize("size", [1, 255, 256, 300])
+def test_a_vector_counts_every_id_and_no_missing_label(size):
+    flat = np.random.default_rng(size).integers(-1, size, 5000, np.int16)
+    expected = np.bincount(flat[flat >= 0], minlength=size) / len(flat)
+    np.testing.assert_allclose(Labels(flat, ((50, 100),), size).vector, expected, rtol=1e-6)

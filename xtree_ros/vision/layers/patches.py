@@ -104,13 +104,13 @@ def decode(codes: np.ndarray) -> np.ndarray:
 
 
 class Decoded:
-    """Codes that read as rows, in some order. Only the rows that are read are decoded."""
+    """Codes that read as rows. Only the rows that are read are decoded."""
 
-    def __init__(self, codes: np.ndarray, order: np.ndarray) -> None:
-        self._codes, self._order = codes, order
+    def __init__(self, codes: np.ndarray) -> None:
+        self._codes = codes
 
     def __getitem__(self, positions: Any) -> np.ndarray:
-        return decode(self._codes.take(self._order[positions]))
+        return decode(self._codes[positions])
 
 
 def halved(image: np.ndarray) -> np.ndarray:

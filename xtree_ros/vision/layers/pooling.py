@@ -34,7 +34,10 @@ class Labels:
     def vector(self) -> np.ndarray:
         """Each concept's share of the labels."""
         bins = max(1, self.size)
-        counts = cv2.calcHist([self.flat.view(np.uint16)[None]], [0], None, [bins], [0, bins])
+        # OpenCV counts bytes faster, and a label's first byte holds any id below 255.
+        labels = self.flat.view(np.uint8 if bins <= 255 else np.uint16)
+        image = labels.reshape(1, len(self.flat), -1)
+        counts = cv2.calcHist([image], [0], None, [bins], [0, bins])
         return counts.ravel()[: self.size] / np.float32(len(self.flat))
 
     def shares(self, rows: int, columns: int) -> np.ndarray:

@@ -112,9 +112,9 @@ class XTreeVocabulary(PatchVocabulary):
             order = order[FIRST_BATCH:]
         if len(self._blocks) < self.learner.n_nodes:
             self._follow_splits()
-        # The leaves are shuffled and not the codes: in raster order, look-ups hit the cache.
-        leaves = self._leaves.take(codes, mode="wrap").take(order, mode="wrap")
-        self.learner.learn_placed(patches.Decoded(codes, order), leaves)
+        shuffled = codes.take(order, mode="wrap")
+        leaves = self._leaves.take(shuffled, mode="wrap")
+        self.learner.learn_placed(patches.Decoded(shuffled), leaves)
 
     def mean_similarity(self, codes: np.ndarray) -> Callable[[], np.ndarray]:
         self._catch_up()
@@ -153,8 +153,8 @@ class XTreeVocabulary(PatchVocabulary):
             self._scores.fill(UNBEATABLE)
             return
         for concept in tightened:
-            has_fallen = self._all_scores(concept) < self._scores
-            (lost,) = (has_fallen & (self._labels == concept)).nonzero()
+            (own,) = (self._labels == concept).nonzero()
+            lost = own[self._all_scores(concept).take(own) < self._scores.take(own)]
             self._labels[lost], self._scores[lost] = UNKNOWN, UNBEATABLE
         for concept in new:
             scores = self._all_scores(concept)
