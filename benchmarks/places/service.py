@@ -106,7 +106,7 @@ def report(data: Path) -> None:
 
 
 def report_cameras(data: Path) -> None:
-    """Spoil the second pass, or both, of two routes."""
+    """Spoil the second pass, or both, of three routes."""
     deck = cameras.photographed_deck(data)
     troubles = {
         "Nothing": (None, None),
@@ -118,7 +118,8 @@ def report_cameras(data: Path) -> None:
         "Tilted down by 15 degrees, after teaching": (None, cameras.pitched(15)),
         "Tilted up": (None, cameras.pitched(-15)),
     }
-    routes = [courses.route(data, name) for name in ("Corridor", "Gardens, other side")]
+    names = "Corridor", "Gardens, other side", "Gardens, both"
+    routes = [courses.route(data, name) for name in names]
     heading("Recall, precision and change", *(route.name for route in routes))
     for name, (first, second) in troubles.items():
         cells = []

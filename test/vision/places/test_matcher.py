@@ -84,6 +84,13 @@ def test_cells_that_never_change_count_for_little():
     assert mean_view.scenery[:10].mean() > 0.95 and mean_view.scenery[14:].mean() < 0.4
 
 
+def test_a_deck_that_the_map_lacks_soon_counts_for_little(graph):
+    mean_view = MeanView.of(graph.keyframes)
+    for picture in PICTURES[:20]:
+        mean_view = mean_view.after(view(np.vstack([picture[:80], PICTURES[-1][80:]])).cells)
+    assert mean_view.scenery[:10].mean() > 0.95 and mean_view.scenery[14:].mean() < 0.4
+
+
 @pytest.mark.parametrize("degrees", [-24, 0, 15])
 def test_the_roll_is_read_from_the_edges(degrees):
     rolls = [upright_roll(Levelling(-degrees).levelled(picture)) for picture in PICTURES[:5]]
