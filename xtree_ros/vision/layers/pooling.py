@@ -36,7 +36,7 @@ class Labels:
         bins = max(1, self.size)
         # OpenCV counts bytes faster, and a label's first byte holds any id below 255.
         labels = self.flat.view(np.uint8 if bins <= 255 else np.uint16)
-        image = labels.reshape(1, len(self.flat), -1)
+        image: np.ndarray = labels.reshape(1, len(self.flat), -1)
         counts = cv2.calcHist([image], [0], None, [bins], [0, bins])
         return counts.ravel()[: self.size] / np.float32(len(self.flat))
 
